@@ -1,0 +1,53 @@
+"""Alternate alleles in bulk."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.arrays import Array
+from annotator.protein import BASES
+
+NO_BASE = len(BASES)
+_BASES = BASES.encode()
+
+
+@dataclass(frozen=True)
+class Alleles:
+    """An SNV is its two base codes. Any other allele has NO_BASE there, and is spelt in `others`.
+
+    An allele that is in neither is symbolic, missing or equal to REF, and gets no field.
+    """
+
+    loci: Array
+    ref: Array
+    alt: Array
+    others: dict[int, tuple[str, str]]
+
+    @classmethod
+    def of(cls, alleles: Iterable[tuple[int, bytes, bytes]]) -> "Alleles":
+        """From each allele's locus, REF and ALT."""
+        rows: list[tuple[int, int, int]] = []
+        others = {}
+        for locus, ref, alt in alleles:
+            ref, alt = ref.upper(), alt.upper()
+            if ref and alt and ref != alt and not alt.strip(_BASES):
+                if len(ref) == len(alt) == 1 and ref in _BASES:
+                    rows.append((locus, _BASES.index(ref), _BASES.index(alt)))
+                    continue
+                others[len(rows)] = ref.decode("latin-1"), alt.decode()
+            rows.append((locus, NO_BASE, NO_BASE))
+        loci, refs, alts = np.array(rows, np.int64).reshape(-1, 3).T
+        return cls(loci, refs, alts, others)
+
+    def __len__(self) -> int:
+        return len(self.loci)
+
+    def lengths(self) -> Array:
+        """Of REF, and 0 for an allele that gets no field."""
+        lengths = (self.alt != NO_BASE).astype(np.int64)
+        lengths[list(self.others)] = [len(ref) for ref, _ in self.others.values()]
+        return lengths
+
+    def spelling(self, allele: int) -> tuple[str, str]:
+        return self.others.get(allele) or (BASES[self.ref[allele]], BASES[self.alt[allele]])

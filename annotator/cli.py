@@ -1,0 +1,158 @@
+"""The command line, and the one place where errors become messages and exit codes."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from annotator import options
+from annotator.api import default_threads
+from annotator.errors import InputError
+from annotator.files import published
+from annotator.scorer import Scorer
+from annotator.summary import Summary
+from annotator.vcf import stream
+from annotator.version import VERSION
+
+# Each module's `command` is loaded only when it is asked for.
+SUBCOMMANDS = {
+    "lookup": "annotator.lookup",
+    "export": "annotator.export",
+    "precompute": "precompute.cli",
+}
+STREAM = click.Path(dir_okay=False, allow_dash=True)
+
+
+def _path(name: str) -> Path | None:
+    return None if name == "-" else Path(name)
+
+
+def _show_progress(summary: Summary) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"{summary.records:,} records\r", nl=False, err=True)
+
+
+@click.command(no_args_is_help=True)
+@click.argument("source", metavar="IN", type=STREAM)
+@click.option(
+    "-o", "--output", type=STREAM, default="-", help="A .vcf, .vcf.gz or .bcf. [default: stdout]"
+)
+@options.stores
+@click.option("--cadd", type=options.FILE, help="CADD's tabix file, for GAE_CADD.")
+@click.option("--cadd-field", metavar="NAME", help="The INFO or CSQ field with CADD PHRED.")
+@click.option(
+    "--assembly", type=options.ASSEMBLY, metavar="GRCh37|GRCh38", help="[default: recognised]"
+)
+@click.option("--threads", type=click.IntRange(1, 256), help="[default: the cores, up to 4]")
+@click.option("--write-index", is_flag=True, help="Index the output: .tbi, or .csi for BCF.")
+@click.option("--stats", type=options.NEW_FILE, help="Write the summary's counts as JSON.")
+@click.option("--report", type=options.NEW_FILE, help="Write a self-contained HTML report.")
+@click.version_option(VERSION, message="%(version)s")
+def annotate(
+    source: str,
+    output: str,
+    stores: tuple[Path, ...],
+    cadd: Path | None,
+    cadd_field: str | None,
+    assembly: str | None,
+    threads: int | None,
+    write_index: bool,
+    stats: Path | None,
+    report: Path | None,
+) -> None:
+    """Add missense (GAE, GAE_CADD) and in-frame indel (SHINE) scores to a VCF.
+
+    IN is VCF, gzip, BGZF or BCF: a path, or - for standard input.
+
+    \b
+    Other commands, each with its own --help:
+      vcf-annotate lookup      score single variants or a table of them
+      vcf-annotate export      write the scores for VEP, bcftools or vcfanno
+      vcf-annotate precompute  build transcript indexes, models and stores
+    """
+    if cadd and cadd_field:
+        raise click.UsageError("give --cadd or --cadd-field, not both")
+    read = {path.resolve() for path in (_path(source), cadd) if path}
+    written = [path.resolve() for path in (_path(output), stats, report) if path]
+    overwritten = read.intersection(written) - {Path(source).resolve()}.intersection(
+        [Path(output).resolve()]
+    )
+    if overwritten or len(set(written)) < len(written):
+        raise click.UsageError("--output, --stats, --report and --cadd each need their own file")
+    with ExitStack() as files:
+        drafts = {path: files.enter_context(published(path)) for path in (stats, report) if path}
+
+        def finish(summary: Summary) -> None:
+            from annotator import reports
+
+            name = "standard input" if source == "-" else Path(source).name
+            if stats:
+                drafts[stats].write_text(reports.stats(summary, name), "utf-8")
+            if report:
+                drafts[report].write_text(reports.page(summary, name), "utf-8")
+
+        summary = stream.annotate(
+            Scorer(stores),
+            _path(source),
+            _path(output),
+            assembly=assembly,
+            cadd=cadd,
+            cadd_field=cadd_field,
+            threads=threads or default_threads(),
+            write_index=write_index,
+            top=200 if report else 0,
+            progress=_show_progress,
+            finish=finish if drafts else None,
+        )
+    click.echo(f"vcf-annotate: {summary}", err=True)
+
+
+def _command(arguments: list[str]) -> tuple[click.Command, str, list[str]]:
+    if not arguments or arguments[0] not in SUBCOMMANDS:
+        return annotate, "vcf-annotate", arguments
+    name, *rest = arguments
+    return import_module(SUBCOMMANDS[name]).command, f"vcf-annotate {name}", rest
+
+
+def run(arguments: list[str]) -> int:
+    """The exit code: 1 for bad input, 2 for bad usage, 130 for Ctrl-C, 141 for a closed pipe."""
+    try:
+        command, name, arguments = _command(arguments)
+        with command.make_context(name, arguments, help_option_names=["-h", "--help"]) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+        return 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except ModuleNotFoundError as error:
+        message = f"{error.name} is missing: install vcf-annotate with its `precompute` extra"
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except InputError as error:
+        message = str(error)
+    except MemoryError:
+        message = "out of memory"
+    click.echo(f"vcf-annotate: error: {message}", err=True)
+    return 1
+
+
+def main() -> None:
+    # Schedulers stop jobs with these signals; as exceptions they remove unfinished files.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    if code := run(sys.argv[1:]):
+        # Python would flush standard output again as it exits, and complain if that failed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

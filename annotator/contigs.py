@@ -1,0 +1,58 @@
+"""Human contigs under their several names, and loci: one number for a contig and a position."""
+
+import re
+from functools import lru_cache
+
+CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
+MITOCHONDRION, ALTERNATE, UNPLACED, FOREIGN = range(len(CHROMOSOMES), len(CHROMOSOMES) + 4)
+CONTIG_SHIFT = 32
+LAST_POSITION = 2**31  # later ones are moved here: past every gene, and short of the next contig
+
+LENGTHS = {
+    "GRCh37": (
+        249250621, 243199373, 198022430, 191154276, 180915260, 171115067, 159138663, 146364022,
+        141213431, 135534747, 135006516, 133851895, 115169878, 107349540, 102531392, 90354753,
+        81195210, 78077248, 59128983, 63025520, 48129895, 51304566, 155270560, 59373566,
+    ),
+    "GRCh38": (
+        248956422, 242193529, 198295559, 190214555, 181538259, 170805979, 159345973, 145138636,
+        138394717, 133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345,
+        83257441, 80373285, 58617616, 64444167, 46709983, 50818468, 156040895, 57227415,
+    ),
+}  # fmt: skip
+ASSEMBLIES = tuple(LENGTHS)
+
+# Callers mask these copies of X's pseudoautosomal genes, and MANE places the genes on X.
+PSEUDOAUTOSOMAL_Y = {
+    "GRCh37": ((10000, 2649520), (59034049, 59363566)),
+    "GRCh38": ((10000, 2781479), (56887902, 57217415)),
+}
+
+_NAMES = {name: code for code, name in enumerate(CHROMOSOMES)}
+_NAMES |= {"23": 22, "24": 23, "M": MITOCHONDRION, "MT": MITOCHONDRION}  # 23 and 24 as in PLINK
+_ALTERNATE = re.compile(r".*_(ALT|FIX|HAP\d+|PATCH)$|HSCHR|N[TW]_\d|HLA-")
+_UNPLACED = re.compile(r"UN_|(\d+|X|Y)_.*RANDOM$|(GL|KI|KN|JH|JTFH)\d|HS3[78]D|EBV$|NC_007605")
+
+
+@lru_cache(maxsize=65536)
+def contig_code(name: str) -> int:
+    """
+    >>> {contig_code(name) for name in ("chr1", "1", "Chr01", "NC_000001.11")}
+    {0}
+    """
+    name = name.upper().removeprefix("CHR")
+    if accession := re.fullmatch(r"NC_0(000\d\d|12920)(\.\d+)?", name):
+        name = accession[1].replace("12920", "MT")
+    if (code := _NAMES.get(name.lstrip("0"))) is not None:
+        return code
+    return ALTERNATE if _ALTERNATE.match(name) else UNPLACED if _UNPLACED.match(name) else FOREIGN
+
+
+def locus(contig: str, position: int) -> int:
+    return (contig_code(contig) << CONTIG_SHIFT) + min(position, LAST_POSITION)
+
+
+def place(locus: int) -> tuple[str, int]:
+    """The chromosome, without `chr`, and the position."""
+    code, position = divmod(locus, 1 << CONTIG_SHIFT)
+    return CHROMOSOMES[code], position

@@ -1,0 +1,13 @@
+class InputError(ValueError):
+    """A file, store or variant that cannot be used. The message is written for the user."""
+
+
+class LineError(InputError):
+    """A fault in one line of a chunk, whose place in the file is not yet known."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+    def after(self, lines_before: int) -> InputError:
+        return InputError(f"line {lines_before + self.line + 1}: {self}")

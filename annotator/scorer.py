@@ -1,0 +1,189 @@
+"""Chooses each allele's transcript, and gives it a score, evidence points and notes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from annotator import hgvs
+from annotator.alleles import Alleles
+from annotator.arrays import Array, run_starts
+from annotator.effects import Effect, Effects, find_effects
+from annotator.notes import Note
+from annotator.protein import OTHER, Change, Kind
+from annotator.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
+from annotator.tables import NO_POINTS, NO_SCORE
+from annotator.transcripts import INDEX_FILE, PACKAGED_INDEX, Placement, Transcripts
+
+NO_TRANSCRIPT = -1
+
+
+@dataclass
+class Scores:
+    """A row for each allele that gets any field, in order of allele."""
+
+    allele: Array
+    transcript: Array
+    changed: Array  # whether there is a protein change: in `described`, or else in the next three
+    position: Array
+    ref: Array
+    alt: Array
+    described: Array
+    kind: Array
+    store: Array
+    score: Array
+    with_cadd: Array
+    points: Array
+    note: Array
+
+    def __len__(self) -> int:
+        return len(self.allele)
+
+    def missense(self) -> Array:
+        """The rows with a `GAE`."""
+        return np.flatnonzero((self.score != NO_SCORE) & (self.kind == Kind.MISSENSE))
+
+    def take(self, rows: Array) -> "Scores":
+        return Scores(*(column[rows] for column in vars(self).values()))
+
+    @classmethod
+    def blank(cls, allele: Array) -> "Scores":
+        def column(value: object, dtype: type) -> Array:
+            return np.full(len(allele), value, dtype)
+
+        return cls(
+            allele,
+            transcript=column(NO_TRANSCRIPT, np.int32),
+            changed=column(False, bool),
+            position=column(0, np.int64),
+            ref=column(0, np.uint8),
+            alt=column(0, np.uint8),
+            described=column(None, object),
+            kind=column(Kind.MISSENSE, np.uint8),
+            store=column(0, np.int16),
+            score=column(NO_SCORE, np.int16),
+            with_cadd=column(NO_SCORE, np.int16),
+            points=column(NO_POINTS, np.int8),
+            note=column(Note.NONE, np.int16),
+        )
+
+
+class Scorer:
+    def __init__(self, stores: Sequence[Path] = ()) -> None:
+        indexes = [path / INDEX_FILE for path in stores if (path / INDEX_FILE).exists()]
+        self.transcripts = Transcripts([*indexes, PACKAGED_INDEX])
+        self.stores = [
+            Store(path)
+            for path in [*stores, PACKAGED_STORE]
+            if (path / MANIFEST).exists() or path / INDEX_FILE not in indexes
+        ]
+        self._keys = keys_of(self.transcripts.digests)
+
+    def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
+        placement = self.transcripts.on(assembly)
+        effects = find_effects(self.transcripts, placement, alleles)
+        scores = self._score(effects, self._keys[effects.transcript], self._protein_of(effects))
+        scores = scores.take(self._chosen(scores))
+        for flags, note in (
+            (effects.near_splice, Note.NEAR_SPLICE),
+            (effects.truncating, Note.TRUNCATES_OTHER),
+        ):
+            flagged = np.zeros(len(alleles), bool)
+            flagged[effects.allele[flags]] = True
+            withheld = flagged[scores.allele] & (scores.points < 0) & (scores.points != NO_POINTS)
+            scores.points[withheld] = NO_POINTS
+            scores.note[withheld] |= note
+        return self._with_gaps(scores, alleles, placement)
+
+    def changes(self, changes: Sequence[tuple[int, str, Change]]) -> Scores:
+        """Of normalised changes, each after its transcript (or NO_TRANSCRIPT) and its protein."""
+        effects = Effects.blank(np.array([change[0] for change in changes], np.int32))
+        for row, (_, _, change) in enumerate(changes):
+            effects.record(row, Effect(change))
+        keys = np.array([key_of(protein) for _, protein, _ in changes], np.uint64)
+        return self._score(effects, keys, lambda row: changes[row][1])
+
+    def join_cadd(self, scores: Scores, rows: Array, phred: Array) -> None:
+        """Fills `with_cadd` in scored missense rows, where PHRED is not NaN."""
+        wanted = ~np.isnan(phred) & (scores.with_cadd[rows] == NO_SCORE)
+        for number, store in enumerate(self.stores):
+            here = wanted & (scores.store[rows] == number)
+            joined = store.tables.with_cadd(scores.score[rows[here]], phred[here])
+            scores.with_cadd[rows[here]] = joined
+
+    def _with_gaps(self, scores: Scores, alleles: Alleles, placement: Placement) -> Scores:
+        """Notes the alleles in a missing transcript, unless its gene was scored on another."""
+        lengths = alleles.lengths()
+        allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
+        if not len(allele):
+            return scores
+        scored_on = np.full(len(alleles), NO_TRANSCRIPT)
+        scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
+        covered = self.transcripts.genes[scored_on[allele]] == placement.gap_genes[gap]
+        noted = allele[(lengths[allele] > 0) & ~(covered & (scored_on[allele] != NO_TRANSCRIPT))]
+        merged = Scores.blank(np.union1d(scores.allele, noted))
+        rows = merged.allele.searchsorted(scores.allele)
+        for name, column in vars(scores).items():
+            getattr(merged, name)[rows] = column
+        merged.note[merged.allele.searchsorted(noted)] |= Note.NO_TRANSCRIPT
+        return merged
+
+    def _protein_of(self, effects: Effects) -> Callable[[int], str]:
+        return lambda row: self.transcripts.protein(int(effects.transcript[row]))
+
+    def _score(self, effects: Effects, keys: Array, protein_of: Callable[[int], str]) -> Scores:
+        """A row for each row of `effects`."""
+        scores = Scores.blank(effects.allele)
+        for shared in ("transcript", "changed", "position", "ref", "alt", "note"):
+            setattr(scores, shared, getattr(effects, shared))
+        single = effects.changed.copy()
+        for row, change in effects.changes.items():
+            single[row] = False
+            self._score_change(scores, row, keys[row], protein_of(row), change)
+        scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
+        rows = np.flatnonzero(single & (scores.note == 0))
+        for number, store in enumerate(self.stores):
+            found = store.substitutions(
+                keys[rows], effects.position[rows], effects.ref[rows], effects.alt[rows]
+            )
+            scores.score[rows], scores.with_cadd[rows] = found
+            scores.store[rows] = number
+            scores.points[rows] = store.tables.points[Kind.MISSENSE, found[0]]
+            rows = rows[found[0] == NO_SCORE]
+        scores.points[rows] = NO_POINTS
+        scored = scores.score != NO_SCORE
+        scores.note[scores.changed & ~scored & (scores.note == 0)] = Note.NOT_IN_STORE
+        scores.note[scored & (scores.points == NO_POINTS)] |= Note.UNCALIBRATED
+        return scores
+
+    def _score_change(
+        self, scores: Scores, row: int, key: np.uint64, protein: str, change: Change
+    ) -> None:
+        scores.described[row] = hgvs.describe(change, protein).encode()
+        scores.kind[row] = change.kind
+        if "U" in change.ref + change.alt or "X" in change.ref + change.alt:
+            scores.note[row] |= Note.NONSTANDARD_RESIDUE
+        if scores.note[row]:
+            return
+        for number, store in enumerate(self.stores):
+            if (score := store.score(key, protein, change)) != NO_SCORE:
+                scores.store[row], scores.score[row] = number, score
+                scores.points[row] = store.tables.evidence(change, score)
+                return
+
+    def _chosen(self, scores: Scores) -> Array:
+        """Per allele: each gene's first transcript with a score, and the highest among genes."""
+        rows = np.flatnonzero(scores.changed | (scores.note != 0))
+        first = run_starts(scores.allele[rows])
+        alone = first & np.r_[first[1:], True][: len(first)]
+        if alone.all():
+            return rows
+        rivals = rows[~alone]
+        allele, transcript = scores.allele[rivals], scores.transcript[rivals]
+        score, gene = scores.score[rivals], self.transcripts.genes[transcript]
+        unchanged = ~scores.changed[rivals]
+        order = np.lexsort((transcript, unchanged, score == NO_SCORE, gene, allele))
+        best = order[run_starts(allele[order]) | run_starts(gene[order])]
+        order = best[np.lexsort((transcript[best], unchanged[best], -score[best], allele[best]))]
+        return np.sort(np.r_[rows[alone], rivals[order[run_starts(allele[order])]]])

@@ -1,0 +1,138 @@
+"""Reads a score store: a folder of HDF5 files that never change, and a manifest that names them."""
+
+import hashlib
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annotator import hdf5
+from annotator.arrays import Array
+from annotator.errors import InputError
+from annotator.protein import AMINO_ACIDS, OTHER, Change, Kind, digest, encode
+from annotator.tables import NO_SCORE, Tables, indel_sites
+
+MANIFEST = "manifest.json"
+PACKAGED_STORE = Path(__file__).parent / "data" / "store"
+
+
+def keys_of(digests: Array) -> Array:
+    """The first 64 bits of hexadecimal digests, which are quicker to search."""
+    return np.frombuffer(bytes.fromhex(digests.tobytes().decode()), ">u8")[::2].astype(np.uint64)
+
+
+def key_of(protein: str) -> np.uint64:
+    return np.uint64(int(digest(protein)[:16], 16))
+
+
+class Part:
+    """Some proteins, in order of digest, with a row per residue in `missense` and in `indels`."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = hdf5.File(path)
+        self.digests, self.lengths = self.file["digest"], self.file["length"]
+        self.keys = keys_of(self.digests)
+        self.first_rows = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+        self.tracks = {n: self.file.lazy(n) for n in ("missense", "indels") if n in self.file}
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """Which of the keys are here, and those proteins' first rows."""
+        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        here = np.flatnonzero(self.keys[slots] == keys)
+        return here, self.first_rows[slots[here]]
+
+    def variants(self) -> Array:
+        return self.file["variants"] if "variants" in self.file else np.empty(0)
+
+    def sequence(self, slot: int) -> str:
+        rows = self.first_rows[slot] + np.arange(self.lengths[slot])
+        return self.file.lazy("sequence")[rows].tobytes().decode()
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.manifest: dict[str, Any] = json.loads((path / MANIFEST).read_bytes())
+            hdf5.check_format(path, self.manifest["format"])
+            self.description = str(self.manifest["description"])
+            self.tables = Tables.read(path / self.manifest["tables"])
+            self.parts = [Part(path / name) for name in self.manifest["parts"]]
+        except FileNotFoundError:
+            raise InputError(f"{path} is not a store: it has no {MANIFEST}") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"{path / MANIFEST} is damaged: {error!r}") from None
+
+    @property
+    def identity(self) -> str:
+        """Files are named after their checksums, so this changes whenever a score does."""
+        names = [self.manifest["tables"], *self.manifest["parts"]]
+        return hashlib.sha256(" ".join(names).encode()).hexdigest()[:12]
+
+    @cached_property
+    def entries(self) -> dict[int, dict[Change, tuple[int, int]]]:
+        """Scores of single variants, without and with CADD, by protein key. They win over rows."""
+        entries: dict[int, dict[Change, tuple[int, int]]] = {}
+        for part in self.parts:
+            for protein, start, ref, alt, score, with_cadd in part.variants().tolist():
+                change = Change(start, ref.decode(), alt.decode())
+                entries.setdefault(int(protein[:16], 16), {})[change] = score, with_cadd
+        return entries
+
+    def named(self, name: str) -> str | None:
+        """The sequence of a protein that was built from a FASTA file under this id."""
+        for part in self.parts:
+            if "name" in part.file:
+                for slot in part.file["name_slot"][part.file["name"] == name.encode()]:
+                    return part.sequence(slot)
+        return None
+
+    def substitutions(self, keys: Array, position: Array, ref: Array, alt: Array) -> Array:
+        """Each one's score, and its score with CADD where an entry fixes that: two rows."""
+        scores = np.full((2, len(keys)), NO_SCORE, np.int16)
+        for part in self.parts:
+            if "missense" in part.tracks:
+                here, first = part.find(keys)
+                codes = part.tracks["missense"][first + position[here]]
+                scores[0, here] = self.tables.substitutions(codes, ref[here], alt[here])
+        if self.entries:
+            for i, key in enumerate(keys.tolist()):
+                change = Change(int(position[i]), AMINO_ACIDS[ref[i]], AMINO_ACIDS[alt[i]])
+                scores[:, i] = self.entries.get(key, {}).get(change, scores[:, i])
+        return scores
+
+    def rows(self, track: str, key: np.uint64, sites: range) -> Array | None:
+        for part in self.parts:
+            slot = min(int(part.keys.searchsorted(key)), len(part.keys) - 1)
+            if part.keys[slot] == key and track in part.tracks:
+                return part.tracks[track][
+                    part.first_rows[slot] + np.arange(sites.start, sites.stop)
+                ]
+        return None
+
+    def score(self, key: np.uint64, protein: str, change: Change) -> int:
+        """Of an indel, or of several exchanged residues."""
+        if entry := self.entries.get(int(key), {}).get(change):
+            return entry[0]
+        if change.kind != Kind.MISSENSE:
+            tracks = self.rows("indels", key, indel_sites(change, len(protein)))
+            return NO_SCORE if tracks is None else self.tables.indel(change, protein, tracks)
+        ref, alt = encode(change.ref), encode(change.alt)
+        at = np.flatnonzero(ref != alt)
+        scores = self.substitutions(np.full(len(at), key), change.start + at, ref[at], alt[at])[0]
+        return NO_SCORE if NO_SCORE in scores else int(scores.max())
+
+    def matrix(self, protein: str) -> Array | None:
+        """Scores by residue and substitute; NO_SCORE for the wild type and at other residues."""
+        codes = self.rows("missense", key_of(protein), range(len(protein)))
+        if codes is None:
+            return None
+        ref, alt = encode(protein)[:, None], np.arange(OTHER)
+        scores = self.tables.substitutions(codes[:, None], ref % OTHER, alt)
+        scores[(ref == alt) | (ref == OTHER)] = NO_SCORE
+        for change, (score, _) in self.entries.get(int(key_of(protein)), {}).items():
+            if len(change.ref) == len(change.alt) == 1:
+                scores[change.start, AMINO_ACIDS.index(change.alt)] = score
+        return scores

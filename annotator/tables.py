@@ -1,0 +1,93 @@
+"""The small tables that turn a store's per-residue bytes into scores and evidence."""
+
+from dataclasses import dataclass, fields
+from math import log
+from pathlib import Path
+
+import numpy as np
+
+from annotator import hdf5
+from annotator.arrays import Array
+from annotator.protein import OTHER, Change, Kind, encode
+
+SCALE = 10_000  # scores are served as whole ten-thousandths
+NO_SCORE = -1
+NO_POINTS = -128
+CODEBOOK_UNIT = 256  # of a logit
+TRACK_UNIT = 8
+LONGEST_CALIBRATED = 10  # residues
+INDEL_TERMS = 8 + OTHER
+
+
+def to_score(logits: Array) -> Array:
+    return np.rint(SCALE / (1 + np.exp(-logits))).astype(np.int16)
+
+
+def to_logit(scores: Array) -> Array:
+    return np.log((scores + 0.5) / (SCALE - scores + 0.5))
+
+
+def indel_sites(change: Change, length: int) -> range:
+    """The residues whose values describe an indel: those it removes, or those on either side."""
+    if change.ref:
+        return range(change.start, change.stop)
+    return range(change.start - 1, min(change.start + 1, length))
+
+
+def indel_terms(change: Change, protein: str, tracks: Array) -> Array:
+    """What a normalised indel's logit is a weighted sum of, given the tracks at its sites.
+
+    Column 0 of the tracks is for deleting a residue, and column 1 for inserting after it.
+    """
+    deletion = [value / TRACK_UNIT for value in tracks[:, 0].tolist()]
+    terms = np.zeros(INDEL_TERMS)
+    terms[:8] = (
+        1,
+        max(deletion),
+        sum(deletion) / len(deletion),
+        int(tracks[0, 1]) / TRACK_UNIT,
+        log(1 + len(change.ref)),
+        log(1 + len(change.alt)),
+        log(1 + change.slack(protein)[0]),
+        log(max(len(change.ref), len(change.alt))) * sum(deletion) / len(deletion),
+    )
+    if change.alt:
+        terms[8:] = np.bincount(encode(change.alt), minlength=OTHER) / len(change.alt)
+    return terms
+
+
+@dataclass(frozen=True)
+class Tables:
+    codebooks: Array  # [stage, wild type, code, substitute]: a logit is the sum over stages
+    indel_weights: Array  # [kind, term]
+    cadd_join: Array  # [whole PHRED from 0, (intercept, slope)] on the logit; empty if none
+    points: Array  # [kind, score]
+
+    @classmethod
+    def read(cls, path: Path) -> "Tables":
+        file = hdf5.File(path)
+        return cls(*(file[field.name] for field in fields(cls)))
+
+    def write(self, path: Path) -> None:
+        hdf5.write(path, vars(self))
+
+    def substitutions(self, codes: Array, ref: Array, alt: Array) -> Array:
+        """`codes[..., stage]`, `ref` and `alt` broadcast together."""
+        stages = enumerate(self.codebooks)
+        logits = sum(book[ref, codes[..., stage], alt] for stage, book in stages)
+        return to_score(np.asarray(logits) / CODEBOOK_UNIT)
+
+    def indel(self, change: Change, protein: str, tracks: Array) -> int:
+        return int(to_score(self.indel_weights[change.kind] @ indel_terms(change, protein, tracks)))
+
+    def with_cadd(self, scores: Array, phred: Array) -> Array:
+        if not len(self.cadd_join):
+            return np.full(len(scores), NO_SCORE)
+        knots = np.arange(len(self.cadd_join))
+        intercept, slope = (np.interp(phred, knots, column) for column in self.cadd_join.T)
+        return to_score(intercept + slope * to_logit(scores))
+
+    def evidence(self, change: Change, score: int) -> int:
+        longest = 1 if change.kind == Kind.MISSENSE else LONGEST_CALIBRATED
+        calibrated = max(len(change.ref), len(change.alt)) <= longest
+        return int(self.points[change.kind, score]) if calibrated else NO_POINTS

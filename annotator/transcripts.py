@@ -1,0 +1,114 @@
+"""The transcript index: coding sequences, and where their exons lie on an assembly."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from annotator import hdf5
+from annotator.arrays import Array, Intervals
+from annotator.contigs import ASSEMBLIES, CONTIG_SHIFT, MITOCHONDRION, UNPLACED
+from annotator.protein import CODONS, GENETIC_CODE
+
+INDEX_FILE = "transcripts.h5"
+PACKAGED_INDEX = Path(__file__).parent / "data" / INDEX_FILE
+SPLICE_REGION = 3  # bases on either side of a junction
+
+# The coding part of an exon. `offset` is where its 5' base lies in the CDS.
+EXON = np.dtype(
+    [
+        ("start", "<i8"),
+        ("length", "<i4"),
+        ("offset", "<i4"),
+        ("transcript", "<i4"),
+        ("reverse", "?"),
+    ]
+)
+_CODON_BASES = np.array(CODONS, "S3")
+_CODON_RESIDUES = np.array(list(GENETIC_CODE.replace("*", "U")), "S1")
+
+
+def protein_of(codons: Array) -> str:
+    """Any start codon gives methionine, and a stop before the last codon is selenocysteine."""
+    return "M" + _CODON_RESIDUES[codons[1:-1]].tobytes().decode()
+
+
+class Transcripts:
+    """Several index files as one. Of a gene's transcripts, an earlier one is preferred."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._files = [hdf5.File(path) for path in paths]
+        self.names, self.aliases, self.genes, self.digests, self.codon_counts = (
+            np.concatenate([file[column] for file in self._files])
+            for column in ("name", "alias", "gene", "digest", "codon_count")
+        )
+        self.first_codons = np.cumsum(self.codon_counts, dtype=np.int64) - self.codon_counts
+        self.name_texts, self.gene_texts = self.names.astype(object), self.genes.astype(object)
+        self.cds = lru_cache(256)(self._cds)
+        self.protein = lru_cache(256)(self._protein)
+        self.on = lru_cache(self._on)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def codons(self) -> Array:
+        """Every CDS with its stop, a byte a codon."""
+        first, *others = (file["codons"] for file in self._files)
+        return np.concatenate([first, *others]) if others else first
+
+    def _codons(self, transcript: int) -> Array:
+        first = self.first_codons[transcript]
+        return self.codons[first : first + self.codon_counts[transcript]]
+
+    def _cds(self, transcript: int) -> str:
+        return _CODON_BASES[self._codons(transcript)].tobytes().decode()
+
+    def _protein(self, transcript: int) -> str:
+        return protein_of(self._codons(transcript))
+
+    @cached_property
+    def _by_name(self) -> dict[bytes, list[int]]:
+        found = defaultdict(list)
+        for column in (self.names, self.aliases, self.genes):
+            for transcript, name in enumerate(column.tolist()):
+                found[name.upper()].append(transcript)
+                if column is not self.genes:
+                    found[name.upper().partition(b".")[0]].append(transcript)
+        return found
+
+    def named(self, name: str) -> list[int]:
+        """By gene, or by transcript id with or without its version, in any letter case."""
+        return self._by_name.get(name.upper().encode(), []) if name else []
+
+    def _on(self, assembly: str | None) -> "Placement":
+        """Of an unknown assembly (None) there are no exons, and every assembly's gaps."""
+        exons, before = [np.empty(0, EXON)], 0
+        spans = [np.array([[MITOCHONDRION, UNPLACED]]) << CONTIG_SHIFT]  # chrM and alternate loci
+        genes, supplied = [np.array([b""])], np.empty(0, "S1")
+        for file in self._files:
+            for name in [assembly] if assembly else ASSEMBLIES:
+                if f"{name}/gaps" in file:
+                    still_missing = ~np.isin(file[f"{name}/gap_gene"], supplied)
+                    spans.append(file[f"{name}/gaps"][still_missing])
+                    genes.append(file[f"{name}/gap_gene"][still_missing])
+            if f"{assembly}/exons" in file:
+                exons.append(file[f"{assembly}/exons"])
+                exons[-1]["transcript"] += before
+                if file is not self._files[-1]:
+                    supplied = np.r_[supplied, self.genes[np.unique(exons[-1]["transcript"])]]
+            before += len(file["codon_count"])
+        return Placement(np.concatenate(exons), np.concatenate(spans), np.concatenate(genes))
+
+
+class Placement:
+    """One assembly's coding exons, and the gaps: stretches with genes that cannot be scored."""
+
+    def __init__(self, exons: Array, gaps: Array, gap_genes: Array) -> None:
+        self.exons = exons.take(np.argsort(exons["start"], kind="stable"))
+        starts, stops = self.exons["start"], self.exons["start"] + self.exons["length"]
+        self.regions = Intervals(starts - SPLICE_REGION, stops + SPLICE_REGION)
+        order = np.argsort(gaps[:, 0])
+        self.gaps, self.gap_genes = Intervals(gaps[order, 0], gaps[order, 1]), gap_genes[order]

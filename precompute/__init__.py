@@ -1,0 +1,1 @@
+"""The heavy half: builds the transcript index, the models and the score stores."""

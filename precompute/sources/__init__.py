@@ -1,0 +1,1 @@
+"""Readers of structures and alignments, and their downloads."""

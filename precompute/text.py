@@ -1,0 +1,42 @@
+"""Opens text that may be gzipped."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from annotator.errors import InputError
+
+
+def open_text(path: Path) -> TextIO:
+    opener = gzip.open if path.suffix.lower() in (".gz", ".bgz") else open
+    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+
+
+def fasta_records(text: TextIO, source: object) -> Iterator[tuple[str, str]]:
+    """Each record's header and its letters as written, without white space."""
+    header, lines = None, list[str]()
+    for number, line in enumerate(text, 1):
+        line = line.strip()
+        if line.startswith(">"):
+            if header is not None:
+                yield header, "".join(lines)
+            header, lines = line[1:].strip(), []
+        elif line and not line.startswith((";", "#")):
+            if header is None:
+                raise InputError(f"{source}: line {number} comes before any FASTA '>' line")
+            lines.append(line if line.isalpha() else re.sub(r"\s", "", line))
+    if header is None:
+        raise InputError(f"{source} has no FASTA record")
+    yield header, "".join(lines)
+
+
+def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
+    """Each record's id and its upper-case sequence."""
+    with open_text(path) as text:
+        try:
+            for header, sequence in fasta_records(text, path):
+                yield (header.split() or [""])[0], sequence.upper()
+        except (EOFError, gzip.BadGzipFile) as error:
+            raise InputError(f"{path} is cut short or damaged: {error}") from None

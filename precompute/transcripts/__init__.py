@@ -1,0 +1,1 @@
+"""Builds the transcript index from a gene annotation and sequences."""

@@ -1,0 +1,70 @@
+"""Places GRCh38 spans on GRCh37, through UCSC's hg19ToHg38 chain file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from annotator.arrays import Array, Intervals
+from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, contig_code
+from annotator.errors import InputError
+from precompute.text import open_text
+from precompute.transcripts.annotation import Span
+
+_SAME_REGION = 50_000  # bases between lifted pieces of one span
+
+
+class Chain:
+    """Works on loci."""
+
+    def __init__(self, path: Path) -> None:
+        blocks = []  # GRCh38 start, size, GRCh37 start, whether inverted, chain number
+        with open_text(path) as text:
+            chains = text.read().split("chain")[1:]
+        for number, chain in enumerate(chains):
+            head, *rows = chain.strip().splitlines()
+            _, old_name, old_size, _, old, _, new_name, new_size, strand, new, *_ = head.split()
+            code = contig_code(old_name)
+            if code >= len(CHROMOSOMES) or contig_code(new_name) != code:
+                continue
+            if [int(old_size), int(new_size)] != [LENGTHS[a][code] for a in ("GRCh37", "GRCh38")]:
+                raise InputError(f"{path} is not a chain from hg19 to hg38")
+            base, at_old, at_new = code << CONTIG_SHIFT, int(old), int(new)
+            for row in rows:
+                size, old_gap, new_gap = [*map(int, row.split()), 0, 0][:3]
+                start = at_new if strand == "+" else int(new_size) - at_new - size
+                blocks.append((base + start, size, base + at_old, strand == "-", number))
+                at_old, at_new = at_old + size + old_gap, at_new + size + new_gap
+        if not blocks:
+            raise InputError(f"{path} has no chain between human chromosomes")
+        self._blocks = np.array(sorted(blocks))
+        self._intervals = Intervals(self._blocks[:, 0].copy(), self._blocks[:, :2].sum(1))
+
+    def _pieces(self, spans: list[Span]) -> tuple[Array, ...]:
+        """Per overlap with a block: the span, its place on GRCh37, its strand and its chain."""
+        starts, stops = np.array(spans).T
+        span, found = self._intervals.overlaps(starts, stops)
+        new, size, old, inverted, chain = self._blocks[found].T
+        first, last = np.maximum(starts[span] - new, 0), np.minimum(stops[span] - new, size)
+        start = old + np.where(inverted, size - last, first)
+        return span, start, start + last - first, inverted, chain
+
+    def whole(self, spans: list[Span]) -> tuple[list[Span], bool] | None:
+        """The spans and whether they are inverted, if one chain holds every one unbroken."""
+        span, start, stop, inverted, chain = self._pieces(spans)
+        unbroken = stop - start == np.diff(spans)[span, 0]
+        for number in np.unique(chain):  # the file lists the best chains first
+            if len(kept := np.flatnonzero(unbroken & (chain == number))) == len(spans):
+                lifted = list(zip(start[kept].tolist(), stop[kept].tolist(), strict=True))
+                return lifted, bool(inverted[kept[0]])
+        return None
+
+    def parts(self, span: Span) -> list[Span]:
+        """Wherever any of the span lies."""
+        _, starts, stops, _, _ = self._pieces([span])
+        merged: list[Span] = []
+        for start, stop in sorted(zip(starts.tolist(), stops.tolist(), strict=True)):
+            if merged and start - merged[-1][1] < _SAME_REGION:
+                start, before = merged.pop()
+                stop = max(stop, before)
+            merged.append((start, stop))
+        return merged
