@@ -1,0 +1,101 @@
+"""Walks a file, a folder or a tar. Members are read in place, and never written to disk."""
+
+import gzip
+import lzma
+import tarfile
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Generic, TypeVar, cast
+
+from annotator.errors import InputError
+from precompute.sources.records import Complain
+
+Record = TypeVar("Record")
+
+TARS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
+# What the decompressors and parsers raise for a bad file; gemmi's is RuntimeError.
+FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, tarfile.TarError)
+
+
+def _without_gz(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+@dataclass(frozen=True)
+class Member:
+    path: Path  # of a file in a tar, as if the tar were a folder; only a name, never opened
+    stream: IO[bytes]  # already gunzipped
+
+    @property
+    def stem(self) -> str:
+        return _without_gz(self.path).stem
+
+    @property
+    def suffix(self) -> str:
+        return _without_gz(self.path).suffix.lower()
+
+
+@dataclass(frozen=True)
+class Walk(Generic[Record]):
+    kind: str  # what the records are, for messages
+    suffixes: Collection[str]  # of the files that are read in a folder or a tar
+    parse: Callable[[Member], Iterable[Record]]
+    complain: Complain
+
+    def records(self, path: Path) -> Iterator[Record]:
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+        files = self._files(path) if path.is_dir() else [path]
+        found = False
+        for file in files:
+            with self._skipping(file):
+                for record in self._tar(file) if self._is_tar(file) else self._file(file):
+                    found = True
+                    yield record
+        if not found:
+            raise InputError(
+                f"{path} holds no usable {self.kind} "
+                f"(files ending in {', '.join(self.suffixes)} are read, gzipped or not)"
+            )
+
+    @staticmethod
+    def _is_tar(path: Path) -> bool:
+        return path.name.lower().endswith(TARS)
+
+    def _files(self, folder: Path) -> list[Path]:
+        return [
+            file
+            for file in sorted(folder.rglob("*"))
+            if (self._wanted(file) or self._is_tar(file)) and not file.is_dir()
+        ]
+
+    def _wanted(self, path: Path) -> bool:
+        # macOS leaves a hidden "._" twin beside each file that it copies or archives.
+        return not path.name.startswith(".") and _without_gz(path).suffix.lower() in self.suffixes
+
+    @contextmanager
+    def _skipping(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except FAULTS as error:
+            self.complain(f"{path}: {str(error).removeprefix(f'{path}: ')}")
+
+    def _parsed(self, path: Path, stream: IO[bytes]) -> Iterable[Record]:
+        if path != _without_gz(path):
+            stream = cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
+        return self.parse(Member(path, stream))
+
+    def _file(self, path: Path) -> Iterator[Record]:
+        with path.open("rb") as stream:
+            yield from self._parsed(path, stream)
+
+    def _tar(self, path: Path) -> Iterator[Record]:
+        with tarfile.open(path) as tar:
+            for entry in tar:
+                name = Path(f"{path}/{entry.name}")
+                if entry.isfile() and self._wanted(name) and (stream := tar.extractfile(entry)):
+                    with self._skipping(name):
+                        yield from self._parsed(name, stream)
