@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from annotator.arrays import Array
 from annotator.errors import InputError
-from precompute.sources.archives import Member, Walk
+from precompute.sources.archives import Member, Walk, skipping
 from precompute.sources.records import Alignment, Complain
 from precompute.text import fasta_records
 
@@ -90,7 +91,12 @@ def _fasta_rows(lines: Iterable[str], source: Path) -> list[Row]:
     return [row for row in rows if row[0] not in ANNOTATIONS]
 
 
-def _parse(member: Member) -> Iterator[Alignment]:
+def _parse(member: Member, complain: Complain) -> Iterator[Alignment]:
+    def of_tree(lines: list[str]) -> Iterator[Alignment]:
+        if any(map(str.strip, lines)):
+            with skipping(member.path, complain):
+                yield from _of_human_proteins(_fasta_rows(lines, member.path))
+
     with io.TextIOWrapper(member.stream, "utf-8-sig", "replace") as text:
         if member.suffix == ".json":
             yield from _of_human_proteins(tree_rows(json.load(text)))
@@ -98,19 +104,19 @@ def _parse(member: Member) -> Iterator[Alignment]:
         lines, compara = list[str](), False
         for line in text:
             if line.startswith("//"):  # Compara's bulk file has this between its trees
-                yield from _of_human_proteins(_fasta_rows(lines, member.path))
+                yield from of_tree(lines)
                 lines, compara = [], True
             else:
                 lines.append(line)
-    if not compara:
-        rows = _fasta_rows(lines, member.path)
-        if len(rows) < 2:
-            raise InputError("not an alignment: it has fewer than two sequences")
-        yield _alignment(rows, _matrix(rows), 0, member.stem)
-    elif any(map(str.strip, lines)):
-        yield from _of_human_proteins(_fasta_rows(lines, member.path))
+    if compara:
+        yield from of_tree(lines)
+        return
+    rows = _fasta_rows(lines, member.path)
+    if len(rows) < 2:
+        raise InputError("not an alignment: it has fewer than two sequences")
+    yield _alignment(rows, _matrix(rows), 0, member.stem)
 
 
 def read_alignments(path: Path, complain: Complain) -> Iterator[Alignment]:
     """From aligned FASTA, A3M or Ensembl's gene trees, or a folder or tar of them."""
-    return Walk("alignment", SUFFIXES, _parse, complain).records(path)
+    return Walk("alignment", SUFFIXES, partial(_parse, complain=complain), complain).records(path)

@@ -20,6 +20,14 @@ TARS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, tarfile.TarError)
 
 
+@contextmanager
+def skipping(path: Path, complain: Complain) -> Iterator[None]:
+    try:
+        yield
+    except FAULTS as error:
+        complain(str(error) if str(error).startswith(str(path)) else f"{path}: {error}")
+
+
 def _without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
@@ -51,7 +59,7 @@ class Walk(Generic[Record]):
         files = self._files(path) if path.is_dir() else [path]
         found = False
         for file in files:
-            with self._skipping(file):
+            with skipping(file, self.complain):
                 for record in self._tar(file) if self._is_tar(file) else self._file(file):
                     found = True
                     yield record
@@ -76,13 +84,6 @@ class Walk(Generic[Record]):
         # macOS leaves a hidden "._" twin beside each file that it copies or archives.
         return not path.name.startswith(".") and _without_gz(path).suffix.lower() in self.suffixes
 
-    @contextmanager
-    def _skipping(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except FAULTS as error:
-            self.complain(f"{path}: {str(error).removeprefix(f'{path}: ')}")
-
     def _parsed(self, path: Path, stream: IO[bytes]) -> Iterable[Record]:
         if path != _without_gz(path):
             stream = cast(IO[bytes], gzip.GzipFile(fileobj=stream, mode="rb"))
@@ -97,5 +98,5 @@ class Walk(Generic[Record]):
             for entry in tar:
                 name = Path(f"{path}/{entry.name}")
                 if entry.isfile() and self._wanted(name) and (stream := tar.extractfile(entry)):
-                    with self._skipping(name):
+                    with skipping(name, self.complain):
                         yield from self._parsed(name, stream)

@@ -1,5 +1,6 @@
 """The protein chains of a PDB or mmCIF file."""
 
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 import gemmi
@@ -34,6 +35,7 @@ def _letter(name: str) -> str:
 
 def protein_chains(content: bytes) -> list[Chain]:
     """Of the first model, in its first conformer. Ligands, ions and nucleic acids are left out."""
+    content = content.removeprefix(BOM_UTF8)  # gemmi would skip the line that it begins
     if not content.strip():
         raise InputError("the file is empty")
     structure = gemmi.read_structure_string(content, format=gemmi.CoorFormat.Detect)
