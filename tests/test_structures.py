@@ -80,7 +80,7 @@ def read(path):
 
 
 @pytest.mark.parametrize("name", ["m.pdb", "m.PDB.GZ", "m.ent.gz", "m.cif", "m.cif.gz", "m.txt"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_each_format_gives_the_same_graph(tmp_path, name, line_end):
     text = cif(pdb(AMINO_ACIDS)) if "cif" in name else pdb(AMINO_ACIDS)
     [structure] = read(write(tmp_path, {name: text.replace("\n", line_end)}) / name)

@@ -35,7 +35,8 @@ def _letter(name: str) -> str:
 
 def protein_chains(content: bytes) -> list[Chain]:
     """Of the first model, in its first conformer. Ligands, ions and nucleic acids are left out."""
-    content = content.removeprefix(BOM_UTF8)  # gemmi would skip the line that it begins
+    # gemmi would skip a line that begins with a byte order mark, and ends lines only at LF.
+    content = content.removeprefix(BOM_UTF8).replace(b"\r", b"\n")
     if not content.strip():
         raise InputError("the file is empty")
     structure = gemmi.read_structure_string(content, format=gemmi.CoorFormat.Detect)
