@@ -1,0 +1,153 @@
+"""`vcf-annotate lookup`: scores for variants that are typed or listed in a table."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from annotator import hgvs, options, plot, variant_table
+from annotator.annotation import Annotation
+from annotator.api import Annotator
+from annotator.errors import InputError
+from annotator.fields import FIELDS
+from annotator.files import published
+from annotator.variant_table import Row, Table
+from annotator.variants import genomic_allele
+
+COLUMNS = ("variant", "assembly", *FIELDS, "message")
+_UNSCORED = "neither missense nor in-frame on a transcript of the index"
+_UNCHECKED = "benign points not checked for a nearby splice junction: give the genomic variant"
+_NO_HEADER = (
+    "no row names a variant. A table needs a header with the columns chrom, pos, ref and alt; "
+    "or gene and protein_change; or variant"
+)
+
+Result = Annotation | InputError
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text."""
+    text = " ".join(text.split())
+    is_number = re.fullmatch(r"[-+]?[\d.,]*([eE][-+]?\d+)?", text)
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) and not is_number else text
+
+
+def _cells(row: Row, result: Result) -> list[str]:
+    """Our fields and the message."""
+    if isinstance(result, InputError):
+        return [*"." * len(FIELDS), f"error: {result}"]
+    values = (f"{v:.4f}" if isinstance(v, float) else v for v in result.fields().values())
+    message = _UNSCORED if result == Annotation() else "."
+    if (result.acmg or 0) < 0 and not genomic_allele(row.variant.strip()):
+        message = _UNCHECKED
+    return [*("." if value is None else str(value) for value in values), message]
+
+
+def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
+    """Our columns, then the table's own. Those of an earlier lookup are replaced."""
+    kept = [
+        i
+        for i, name in enumerate(table.header)
+        if name not in FIELDS and (name or any(row.cells[i] for row in table.rows))
+    ]
+    names = [table.header[i] for i in kept]
+    lines = [[*COLUMNS, *(f"input_{name}" if name in COLUMNS else name for name in names)]]
+    for row, result in zip(table.rows, results, strict=True):
+        lines.append(
+            [row.variant or ".", assembly, *_cells(row, result), *(row.cells[i] for i in kept)]
+        )
+    text = io.StringIO()
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(_inert, x) for x in lines)
+    return text.getvalue().encode("utf-8", "surrogateescape")
+
+
+def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
+    scored = annotator.score_many([row.variant for row in rows], [row.cadd for row in rows])
+    return [InputError(r.error) if r.error else s for r, s in zip(rows, scored, strict=True)]
+
+
+def _plot(
+    annotator: Annotator, names: Sequence[str], rows: Sequence[Row], results: Sequence[Result]
+) -> str:
+    """Of the one protein that the names and the variants are on."""
+    changes: dict[str, list[str]] = {}
+    for row, result in zip(rows, results, strict=True):
+        if isinstance(result, Annotation) and result.hgvsp:
+            name = result.transcript or re.split(r"[:\s(]", row.variant.strip())[0]
+            changes.setdefault(name, []).append(result.hgvsp)
+    matrices = {name: annotator.matrix(name) for name in [*names, *changes]}
+    if len({matrix.sequence for matrix in matrices.values()}) != 1:
+        raise InputError(f"--plot draws one protein, and was given {', '.join(matrices) or 'none'}")
+    name, matrix = next(iter(matrices.items()))
+    index = annotator.scorer.transcripts
+    for number in index.named(name):
+        if index.protein(number) == matrix.sequence:
+            name = f"{index.genes[number].decode()} ({index.names[number].decode()})"
+            break
+    marks = [hgvs.parse(text, matrix.sequence) for texts in changes.values() for text in texts]
+    return plot.heat_map(name, matrix, marks)
+
+
+@click.command(no_args_is_help=True)
+@click.argument("queries", metavar="[VARIANT]...", nargs=-1)
+@click.option(
+    "--table",
+    "source",
+    type=click.File("rb"),
+    help="A CSV or TSV of variants, or a list of one to a line; - is standard input.",
+)
+@click.option(
+    "--plot",
+    "picture",
+    type=options.NEW_FILE,
+    metavar="FILE.svg",
+    help="Draw the protein's scores, and mark the variants. A bare gene name will do.",
+)
+@options.stores
+@options.assembly
+def command(
+    queries: tuple[str, ...],
+    source: BinaryIO | None,
+    picture: Path | None,
+    stores: tuple[Path, ...],
+    assembly: str,
+) -> None:
+    """Print the scores of variants as TSV.
+
+    A VARIANT is written as TP53:p.R175H, CFTR:p.Phe508del or 17-7675088-C-T. One that cannot be
+    read keeps its row, with a message, and the exit code is then 1.
+    """
+    if bool(queries) == bool(source):
+        raise click.UsageError("give either variants or --table")
+    if picture and picture.suffix.lower() != ".svg":
+        raise click.UsageError("--plot writes SVG: its file must end in .svg")
+    names = [q for q in queries if picture and not (re.search(r"[:\s]", q) or genomic_allele(q))]
+    table = Table([], [Row(0, query) for query in queries if query not in names])
+    annotator = Annotator(stores, assembly)
+    if source:
+        try:
+            table = variant_table.read(source.read(), assembly)
+        except InputError as error:
+            raise InputError(f"{source.name}: {error}") from None
+    results = _results(annotator, table.rows)
+    errors = [(r, e) for r, e in zip(table.rows, results, strict=True) if isinstance(e, InputError)]
+    if source and not table.header and len(errors) == len(results):
+        reason = f" (line {errors[0][0].line}: {errors[0][1]})" if errors else ""
+        raise InputError(f"{source.name}: {_NO_HEADER}{reason}")
+    if table.lines_above:
+        click.echo(f"vcf-annotate: rows above the header, not read: {table.lines_above}", err=True)
+    for row, fault in errors:
+        click.echo(f"vcf-annotate: {f'line {row.line}: ' if row.line else ''}{fault}", err=True)
+    if table.rows or source:
+        sys.stdout.buffer.write(_tsv(table, results, assembly))
+        sys.stdout.buffer.flush()
+    if errors:
+        raise InputError(f"{len(errors):,} of {len(results):,} variants could not be read")
+    if picture:
+        with published(picture) as draft:
+            draft.write_text(_plot(annotator, names, table.rows, results), "utf-8")
