@@ -1,0 +1,103 @@
+"""Every missense SNV with the fields that the command gives it, as a VCF or as a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from annotator.alleles import Alleles
+from annotator.arrays import Array, expand, objects, run_starts
+from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
+from annotator.export import indexed
+from annotator.fields import FIELDS, columns, definition
+from annotator.files import published
+from annotator.protein import BASES
+from annotator.scorer import Scorer
+from annotator.transcripts import Transcripts
+
+EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE")]
+_LIMITS = (
+    "##vcfAnnotateExport=sites: missense SNVs only. It holds no indel, MNV or GAE_CADD, and no "
+    "note on a gene that has no transcript; a variant that is absent is not thereby benign. "
+    "bcftools annotates one ALT of a record: split records first, with bcftools norm -m-."
+)
+_BATCH = 40  # exons
+
+
+def _batches(exons: Array) -> list[Array]:
+    """Cut where no exons overlap, so that each SNV is in one batch, and between chromosomes."""
+    reach = np.maximum.accumulate(exons["start"] + exons["length"])
+    apart = np.flatnonzero(exons["start"][1:] >= reach[:-1]) + 1
+    contigs = np.flatnonzero(run_starts(exons["start"] >> CONTIG_SHIFT))
+    return np.split(exons, np.union1d(apart[_BATCH::_BATCH], contigs[1:]))
+
+
+def _snvs(index: Transcripts, exons: Array) -> Alleles:
+    """The three substitutions of every base, sorted. REF is read from the coding sequence."""
+    owner, loci = expand(exons["start"], exons["start"] + exons["length"])
+    exon = exons.take(owner)
+    depth = loci - exon["start"]
+    depth = np.where(exon["reverse"], exon["length"] - 1 - depth, depth)
+    position, phase = np.divmod(exon["offset"] + depth, 3)
+    codon = index.codons[index.first_codons[exon["transcript"]] + position]
+    ref = (codon >> (4 - 2 * phase) & 3) ^ 3 * exon["reverse"]
+    loci, ref = np.divmod(np.repeat(np.unique(loci * 4 + ref), 3), 4)
+    alt = np.tile(np.arange(3), len(loci) // 3)
+    return Alleles(loci, ref, alt + (alt >= ref), {})
+
+
+def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
+    alleles = _snvs(scorer.transcripts, exons)
+    scores = scorer.alleles(alleles, assembly)
+    scores = scores.take(np.flatnonzero(scores.changed))
+    loci, ref, alt = (part[scores.allele] for part in (alleles.loci, alleles.ref, alleles.alt))
+    start = f"{prefix}{CHROMOSOMES[exons['start'][0] >> CONTIG_SHIFT]}\t%d".encode()
+    first = run_starts(loci)
+    positions = (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()
+    spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
+    spellings = objects([spelling.format(a, b).encode() for a in BASES for b in BASES])
+
+    # A line is its place, its alleles, a label and a value for each field, and its end.
+    pieces = np.empty((len(scores), 3 + 2 * len(EXPORTED)), object)
+    pieces[:] = b"" if is_vcf else b"\t"
+    pieces[:, 0] = objects([start % position for position in positions])[first.cumsum() - 1]
+    pieces[:, 1] = spellings[4 * ref + alt]
+    pieces[:, -1] = b"\n"
+    values = columns(scores, scorer.transcripts)
+    for i, field in enumerate(EXPORTED):
+        rows, texts = values[field]
+        if is_vcf:
+            pieces[rows, 2 + 2 * i] = f";{field}=".encode()
+        else:
+            pieces[:, 3 + 2 * i] = b"."
+        pieces[rows, 3 + 2 * i] = texts
+    return b"".join(pieces.ravel().tolist()).replace(b"\t;", b"\t")
+
+
+def write(
+    path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None, prefix: str
+) -> int:
+    """Also writes the files for bcftools' --header-lines and --columns-file. Returns the count."""
+    is_vcf = path.name.endswith(".vcf.gz")
+    header = [*map(definition, EXPORTED), *header, _LIMITS]
+    if is_vcf:
+        lengths = zip(CHROMOSOMES, LENGTHS[assembly], strict=True)
+        contigs = [f"##contig=<ID={prefix}{name},length={length}>" for name, length in lengths]
+        names = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
+        start, copied = ["##fileformat=VCFv4.2", *contigs], [f"INFO/{f}" for f in EXPORTED]
+    else:
+        names = copied = ["CHROM", "POS", "REF", "ALT", *EXPORTED]
+        start = []
+    counts = []
+
+    def rows() -> Iterator[bytes]:
+        for batch in _batches(scorer.transcripts.on(assembly).exons if exons is None else exons):
+            text = _rows(scorer, assembly, batch, prefix, is_vcf)
+            counts.append(text.count(b"\n"))
+            yield text
+
+    with published(Path(f"{path}.hdr")) as lines, published(Path(f"{path}.columns")) as listed:
+        lines.write_text("\n".join(header) + "\n", "utf-8")
+        listed.write_text("\n".join(copied) + "\n", "utf-8")
+        indexed.write(path, [*start, *header, "#" + "\t".join(names)], rows(), is_vcf)
+    return sum(counts)

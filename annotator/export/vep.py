@@ -1,0 +1,112 @@
+"""The table that plugins/vep/VcfAnnotate.pm reads. docs/vep.md describes its layout."""
+
+import json
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from annotator.arrays import Array, run_starts
+from annotator.export import indexed
+from annotator.protein import AMINO_ACIDS, OTHER, digest
+from annotator.scorer import Scorer
+from annotator.store import Store, key_of
+from annotator.tables import LONGEST_CALIBRATED, NO_POINTS, NO_SCORE, SCALE, TRACK_UNIT
+
+# The plugin refuses any other. It rises when the columns or `tables.indel_terms` change.
+FORMAT = 1
+_COLUMNS = ["protein", "residue", "store", *AMINO_ACIDS, "deletion", "insertion", "variant"]
+
+
+@cache
+def _cells(low: int, high: int) -> Array:
+    """Indexed by a number, which may be negative: a tab and that number."""
+    return np.array([b"\t%d" % number for number in (*range(high + 1), *range(low, 0))])
+
+
+def _tables(store: Store) -> str:
+    """Evidence points are steps: for each kind, the scores at which they change."""
+    tables = store.tables
+    steps = [
+        [
+            (score, None if points[score] == NO_POINTS else int(points[score]))
+            for score in np.flatnonzero(run_starts(points)).tolist()
+        ]
+        for points in tables.points
+    ]
+    fixed = (with_cadd for found in store.entries.values() for _, with_cadd in found.values())
+    values = {
+        "indel_weights": tables.indel_weights.tolist(),
+        "track_unit": TRACK_UNIT,
+        "cadd_join": tables.cadd_join.tolist(),
+        "holds_cadd": any(with_cadd != NO_SCORE for with_cadd in fixed),
+        "points": steps,
+        "longest_calibrated": LONGEST_CALIBRATED,
+    }
+    return f"##vcfAnnotateTables={json.dumps(values, separators=(',', ':'))}"
+
+
+def _residue_rows(protein: str, store: int, matrix: Array | None, indels: Array | None) -> bytes:
+    def repeated(text: bytes) -> Array:
+        return np.full(len(protein), text)
+
+    scores = _cells(NO_SCORE, SCALE).copy()
+    scores[NO_SCORE] = b"\t."
+    cells = [
+        repeated(digest(protein).encode()),
+        _cells(0, 1 << len(protein).bit_length())[1 : len(protein) + 1],
+        repeated(b"\t%d" % store),
+        repeated(b"\t." * OTHER) if matrix is None else scores[matrix],
+        repeated(b"\t.\t.") if indels is None else _cells(-128, 127)[indels],
+        repeated(b"\t.\n"),
+    ]
+    padded = np.hstack([cell.reshape(len(protein), -1).view(np.uint8) for cell in cells])
+    return padded.tobytes().translate(None, b"\0")
+
+
+def _rows(stores: list[Store], protein: str) -> bytes:
+    """From each store in turn, until one that answers for every change."""
+    key, layers = key_of(protein), []
+
+    def sparse_row(residue: int, store: int, variant: str) -> bytes:
+        cells = [digest(protein), str(residue), str(store), *"." * (OTHER + 2), variant]
+        return "\t".join(cells).encode() + b"\n"
+
+    for number, store in enumerate(stores):
+        matrix, indels = store.matrix(protein), store.rows("indels", key, range(len(protein)))
+        if matrix is not None or indels is not None:
+            layers.append(_residue_rows(protein, number, matrix, indels))
+        for change, scores in store.entries.get(int(key), {}).items():
+            values = ",".join("." if score == NO_SCORE else str(score) for score in scores)
+            variant = f"{change.ref}/{change.alt}={values}"
+            layers.append(sparse_row(change.start + 1, number, variant))
+        if matrix is not None and indels is not None:
+            break
+    if len(layers) > 1:
+        lines = b"".join(layers).splitlines(keepends=True)
+        return b"".join(sorted(lines, key=lambda line: int(line.split(b"\t", 2)[1])))
+    # A protein without scores is listed too, so that the plugin can tell it from an unknown one.
+    return layers[0] if layers else sparse_row(1, 0, ".")
+
+
+def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None) -> int:
+    """Returns the number of proteins."""
+    index = scorer.transcripts
+    proteins: dict[bytes, Callable[[], str]] = {}
+    if exons is None:
+        transcripts = np.arange(len(index))
+        for part in (part for store in scorer.stores for part in store.parts):
+            if "sequence" in part.file:
+                for slot, name in enumerate(part.digests.tolist()):
+                    proteins[name] = partial(part.sequence, slot)
+    else:
+        # What a variant does to an overlapping transcript can withhold its benign points.
+        placement = index.on(assembly)
+        _, near = placement.regions.overlaps(exons["start"], exons["start"] + exons["length"])
+        transcripts = np.unique(placement.exons["transcript"][near])
+    proteins |= {index.digests[i]: partial(index.protein, i) for i in transcripts.tolist()}
+    header = [f"##vcfAnnotateExport=vep {FORMAT}", *header, *map(_tables, scorer.stores)]
+    rows = (_rows(scorer.stores, proteins[name]()) for name in sorted(proteins))
+    indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], rows)
+    return len(proteins)
