@@ -1,0 +1,6 @@
+channels:
+  - local # where `conda build plugins/conda` leaves vcf-annotate
+  - conda-forge
+  - bioconda
+dependencies:
+  - vcf-annotate=0.1.0
