@@ -201,6 +201,7 @@ def make_store(path, seed, proteins, joins_cadd=True):
             "missense": rng.integers(0, 256, (len(protein), 2), np.uint8),
             "indels": rng.integers(-30, 30, (len(protein), 2), np.int8),
         }
+        tracks["sequence"] = np.frombuffer(protein.encode(), np.uint8)
         kept = {name: tracks[name] for name in names}
         scored.append(Scored(digest(protein), len(protein), "test", kept, variants=entries))
     with writing(path, tables, "random numbers") as store:
@@ -276,6 +277,17 @@ def test_a_peptide_that_is_not_exported_is_noted(tmp_path, index, export, conseq
     variants = [("chr12", 25245350, "C", ("T",))]
     found = by_stand_in(tmp_path, transcripts, variants, f"file={export}", consequence=consequence)
     assert found == {("v0", 1): dict.fromkeys(transcripts, fields)}
+
+
+def test_the_whole_export_has_the_index_and_the_stores_own_proteins(tmp_path, monkeypatch, index):
+    own = "MKWVTF"
+    store = make_store(tmp_path / "store", 1, {own: (["missense", "sequence"], {})})
+    monkeypatch.setattr("annotator.scorer.PACKAGED_STORE", store)
+    command("export", "--format=vep", "-o", tmp_path / "scores.tsv.gz")
+    with pysam.TabixFile(str(tmp_path / "scores.tsv.gz")) as table:
+        assert set(table.contigs) == {digest(own), *index.digests.astype(str)}
+        (row,) = table.fetch(digest(own), 2, 3)
+    assert int(row.split("\t")[3]) / SCALE == Annotator().score_sequence(own, 3, "W", "A").gae
 
 
 def test_unusable_files_fail_at_load(tmp_path, export):
