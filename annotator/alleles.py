@@ -49,5 +49,11 @@ class Alleles:
         lengths[list(self.others)] = [len(ref) for ref, _ in self.others.values()]
         return lengths
 
+    def reach(self) -> Array:
+        """How far to either side of REF an insertion may duplicate a splice junction."""
+        reach = np.zeros(len(self), np.int64)
+        reach[list(self.others)] = [len(alt) - len(ref) for ref, alt in self.others.values()]
+        return np.where((reach > 0) & (reach % 3 == 0), reach, 0)
+
     def spelling(self, allele: int) -> tuple[str, str]:
         return self.others.get(allele) or (BASES[self.ref[allele]], BASES[self.alt[allele]])

@@ -71,7 +71,9 @@ class Annotator:
                     changes[i] = transcript, protein, change
             except InputError as error:
                 results[i] = error
-        phred = np.array(cadd or [None] * len(texts), float)
+        phred = np.array([None] * len(texts) if cadd is None else cadd, float)
+        if len(phred) != len(texts):
+            raise InputError(f"there are {len(texts)} variants but {len(phred)} CADD values")
         if (phred < 0).any():
             raise InputError("CADD PHRED is never negative: a raw score cannot stand in for it")
         batches = []
@@ -99,6 +101,7 @@ class Annotator:
         transcript, protein = variants.proteins_named(self.scorer, name)[0]
         found = (store.matrix(protein) for store in self.scorer.stores)
         table = next((m for m in found if m is not None), np.full((len(protein), 20), NO_SCORE))
+        table[0] = NO_SCORE  # a lost start is not missense
         indels = [Change(i, residue, "") for i, residue in enumerate(protein)]
         indels += [Change(i + 1, "", "A") for i in range(len(protein))]
         indels = [change.normalised(protein) for change in indels]

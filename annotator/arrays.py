@@ -38,6 +38,11 @@ class Intervals:
         self.starts, self.stops = starts, stops
         self._reach = np.maximum.accumulate(np.r_[np.int64(-1), stops])
 
+    def __or__(self, other: "Intervals") -> "Intervals":
+        starts, stops = np.r_[self.starts, other.starts], np.r_[self.stops, other.stops]
+        order = np.argsort(starts, kind="stable")
+        return Intervals(starts[order], stops[order])
+
     def touch(self, starts: Array, stops: Array) -> Array:
         return self._reach[self.starts.searchsorted(stops)] > starts
 

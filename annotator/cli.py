@@ -1,5 +1,6 @@
 """The command line, and the one place where errors become messages and exit codes."""
 
+import gc
 import os
 import signal
 import sys
@@ -76,15 +77,13 @@ def annotate(
     """
     if cadd and cadd_field:
         raise click.UsageError("give --cadd or --cadd-field, not both")
-    read = {path.resolve() for path in (_path(source), cadd) if path}
-    written = [path.resolve() for path in (_path(output), stats, report) if path]
-    overwritten = read.intersection(written) - {Path(source).resolve()}.intersection(
-        [Path(output).resolve()]
-    )
-    if overwritten or len(set(written)) < len(written):
-        raise click.UsageError("--output, --stats, --report and --cadd each need their own file")
-    with ExitStack() as files:
-        drafts = {path: files.enter_context(published(path)) for path in (stats, report) if path}
+    # OUT may be IN, which is replaced only once the run has succeeded.
+    vcfs = {path.resolve() for path in (_path(source), _path(output)) if path}
+    files = [*vcfs, *(path.resolve() for path in (cadd, stats, report) if path)]
+    if len(set(files)) < len(files):
+        raise click.UsageError("--cadd, --stats and --report each need a file of their own")
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(published(path)) for path in (stats, report) if path}
 
         def finish(summary: Summary) -> None:
             from annotator import reports
@@ -148,6 +147,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.freeze()  # or every collection would walk through all that was imported
     # Schedulers stop jobs with these signals; as exceptions they remove unfinished files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:

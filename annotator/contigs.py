@@ -29,7 +29,10 @@ PSEUDOAUTOSOMAL_Y = {
 }
 
 _NAMES = {name: code for code, name in enumerate(CHROMOSOMES)}
-_NAMES |= {"23": 22, "24": 23, "M": MITOCHONDRION, "MT": MITOCHONDRION}  # 23 and 24 as in PLINK
+_NAMES |= {"M": MITOCHONDRION, "MT": MITOCHONDRION}
+_NAMES |= {f"CM000{663 + code}": code for code in range(len(CHROMOSOMES))}  # GenBank's
+# As PLINK writes them. Its pseudoautosomal contigs have X's coordinates.
+_NAMES |= {"24": 23, "26": MITOCHONDRION} | dict.fromkeys(["23", "25", "XY", "PAR1", "PAR2"], 22)
 _ALTERNATE = re.compile(r".*_(ALT|FIX|HAP\d+|PATCH)$|HSCHR|N[TW]_\d|HLA-")
 _UNPLACED = re.compile(r"UN_|(\d+|X|Y)_.*RANDOM$|(GL|KI|KN|JH|JTFH)\d|HS3[78]D|EBV$|NC_007605")
 
@@ -43,7 +46,7 @@ def contig_code(name: str) -> int:
     name = name.upper().removeprefix("CHR")
     if accession := re.fullmatch(r"NC_0(000\d\d|12920)(\.\d+)?", name):
         name = accession[1].replace("12920", "MT")
-    if (code := _NAMES.get(name.lstrip("0"))) is not None:
+    if (code := _NAMES.get(re.sub(r"^0+|(?<=^CM\d{6})\.\d+$", "", name))) is not None:
         return code
     return ALTERNATE if _ALTERNATE.match(name) else UNPLACED if _UNPLACED.match(name) else FOREIGN
 

@@ -9,6 +9,7 @@ from annotator.alleles import NO_BASE, Alleles
 from annotator.arrays import Array
 from annotator.notes import Note
 from annotator.protein import (
+    AMINO_ACIDS,
     GENETIC_CODE,
     OTHER,
     RESIDUE_CODES,
@@ -21,6 +22,7 @@ from annotator.transcripts import SPLICE_REGION, Placement, Transcripts
 
 LONGEST_ALLELE = 30_000  # the longest coding exon has 21,693 bases
 CODON_RESIDUES = encode(GENETIC_CODE)
+_STANDARD = frozenset(AMINO_ACIDS)
 
 
 class Effect(NamedTuple):
@@ -54,8 +56,30 @@ def protein_change(cds: str, protein: str, change: Change) -> Change | None:
     return Change(found.start, protein[found.start : found.stop], found.alt).normalised(protein)
 
 
+def _at_junction(allele: Change, exon: range, cds_length: int) -> Change:
+    """An insertion in the intron that duplicates its end, moved to the junction. Else the allele.
+
+    The index has no introns, but such an insertion spells the bases up to the junction itself.
+    """
+    change = allele.trimmed()
+    unit, known = change.alt, change.start - allele.start
+    if change.ref:
+        return allele
+    if exon.start and allele.stop < exon.start <= change.start + len(unit):
+        bases = unit[: exon.start - change.start]
+        if "AG".endswith(bases[-2:]) and bases.startswith(allele.ref[known:]):
+            return change.slid(len(bases))
+    if exon.stop < min(cds_length, allele.start) and change.start - len(unit) <= exon.stop:
+        bases = unit[exon.stop - change.start :]
+        if bases[:2] in ("G", "GT", "GC") and bases.endswith(allele.ref[:known]):
+            return change.slid(-len(bases))
+    return allele
+
+
 def effect(cds: str, protein: str, exon: range, allele: Change) -> Effect:
     """The allele is on the CDS's strand and in its coordinates, continued past the exon's ends."""
+    if allele.stop < exon.start or exon.stop < allele.start:
+        allele = _at_junction(allele, exon, len(cds))
     start, stop = max(allele.start, exon.start), min(allele.stop, exon.stop)
     if start < stop and cds[start:stop] != allele.ref[start - allele.start : stop - allele.start]:
         return Effect(note=Note.REF_MISMATCH)
@@ -118,7 +142,7 @@ class Effects:
     def record(self, row: int, found: Effect) -> None:
         change, self.note[row], self.truncating[row], self.near_splice[row] = found
         self.changed[row] = change is not None
-        if change and len(change.ref) == len(change.alt) == 1:
+        if change and change.ref in _STANDARD and change.alt in _STANDARD:
             self.position[row] = change.start
             self.ref[row], self.alt[row] = (RESIDUE_CODES[ord(x)] for x in (change.ref, change.alt))
         elif change:
@@ -154,7 +178,8 @@ def _snv_effects(index: Transcripts, exons: Array, alleles: Alleles, allele: Arr
 def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> Effects:
     lengths = alleles.lengths()
     real = np.flatnonzero(lengths)
-    query, exon = placement.regions.overlaps(alleles.loci[real], (alleles.loci + lengths)[real])
+    loci, reach = alleles.loci[real], np.minimum(alleles.reach()[real], LONGEST_ALLELE)
+    query, exon = placement.regions.overlaps(loci - reach, loci + lengths[real] + reach)
     allele, exons = real[query], placement.exons.take(exon)
     effects = _snv_effects(index, exons, alleles, allele)
     rows = np.flatnonzero(alleles.alt[allele] == NO_BASE)
@@ -163,10 +188,11 @@ def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> 
         *(column.tolist() for column in others), strict=True
     ):
         ref, alt = alleles.others[number]
-        if max(len(ref), len(alt)) > LONGEST_ALLELE:
-            effects.record(row, Effect(note=Note.TOO_LONG))
-            continue
         depth = locus - start
+        if max(len(ref), len(alt)) > LONGEST_ALLELE:
+            if -len(ref) <= depth < length:
+                effects.record(row, Effect(note=Note.TOO_LONG))
+            continue
         if reverse:
             depth = length - depth - len(ref)
             ref, alt = reverse_complement(ref), reverse_complement(alt)

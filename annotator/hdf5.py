@@ -1,6 +1,6 @@
 """HDF5 files that carry a format version, and in which every byte read is checksummed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -14,6 +14,8 @@ from annotator.files import published
 
 FORMAT = 1
 CHUNK_BYTES = 1 << 16
+# Level 0 only adds zlib's checksum. HDF5's own checksum would pass a chunk overwritten by zeros.
+_CHECKSUMMED = {"compression": "gzip", "compression_opts": 0}
 
 
 def write(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -24,7 +26,7 @@ def write(path: Path, arrays: Mapping[str, Array]) -> None:
             if array.size:
                 rows = min(len(array), max(1, CHUNK_BYTES // array[:1].nbytes))
                 chunks = (rows, *array.shape[1:])
-                file.create_dataset(name, data=array, chunks=chunks, fletcher32=True)
+                file.create_dataset(name, data=array, chunks=chunks, **_CHECKSUMMED)
             else:
                 file[name] = array
 
@@ -74,12 +76,21 @@ class LazyRows:
         self._unread = np.ones(-(-len(dataset) // self._chunk), bool)
         self._lock = Lock()
 
+    def _read(self, chunks: Iterable[int]) -> None:
+        with self._lock, self._file._reading():
+            for chunk in filter(self._unread.__getitem__, chunks):
+                span = slice(chunk * self._chunk, (chunk + 1) * self._chunk)
+                self._rows[span] = self._dataset[span]
+                self._unread[chunk] = False
+
     def __getitem__(self, rows: Array) -> Array:
         chunks = rows // self._chunk
-        if self._unread[chunks].any():
-            with self._lock, self._file._reading():
-                for chunk in set(chunks[self._unread[chunks]].tolist()):
-                    span = slice(chunk * self._chunk, (chunk + 1) * self._chunk)
-                    self._rows[span] = self._dataset[span]
-                    self._unread[chunk] = False
+        if (unread := self._unread[chunks]).any():
+            self._read(set(chunks[unread].tolist()))
         return self._rows.take(rows, axis=0)
+
+    def span(self, start: int, stop: int) -> Array:
+        chunks = range(start // self._chunk, (stop - 1) // self._chunk + 1)
+        if any(map(self._unread.__getitem__, chunks)):
+            self._read(chunks)
+        return self._rows[start:stop].copy()

@@ -5,9 +5,8 @@ from 1, and are converted where they are read or written.
 """
 
 import hashlib
-from dataclasses import dataclass
 from enum import IntEnum
-from os.path import commonprefix
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,8 +58,7 @@ class Kind(IntEnum):
     DELINS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """`ref`, at `start` of a sequence of residues or bases, is replaced by `alt`."""
 
     start: int
@@ -79,10 +77,15 @@ class Change:
 
     def trimmed(self) -> "Change":
         """Without what `ref` and `alt` share, first at their start and then at their end."""
-        head = len(commonprefix([self.ref, self.alt]))  # noqa: RUF071
-        ref, alt = self.ref[head:], self.alt[head:]
-        tail = len(commonprefix([ref[::-1], alt[::-1]]))  # noqa: RUF071
-        return Change(self.start + head, ref[: len(ref) - tail], alt[: len(alt) - tail])
+        start, ref, alt = self
+        head, tail, most = 0, 0, min(len(ref), len(alt))
+        while head < most and ref[head] == alt[head]:
+            head += 1
+        while head + tail < most and ref[~tail] == alt[~tail]:
+            tail += 1
+        if not head + tail:
+            return self
+        return Change(start + head, ref[head : len(ref) - tail], alt[head : len(alt) - tail])
 
     def slack(self, sequence: str) -> tuple[int, int]:
         """How far a trimmed change can slide left and right with the same result."""

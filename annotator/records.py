@@ -1,8 +1,10 @@
 """Annotates cyvcf2 and pysam records."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
+
+import numpy as np
 
 from annotator.alleles import Alleles
 from annotator.annotation import Annotation, annotations
@@ -10,9 +12,9 @@ from annotator.contigs import locus
 from annotator.errors import InputError
 from annotator.fields import FIELDS, definition
 from annotator.scorer import Scorer
-from annotator.vcf.assembly import declared_assembly
+from annotator.vcf.assembly import Evidence, declared_assembly
 from annotator.vcf.cadd import CaddFields, Site
-from annotator.vcf.header import Header
+from annotator.vcf.header import Header, provenance
 
 Record = TypeVar("Record")
 
@@ -27,14 +29,17 @@ class RecordAnnotator:
         self._assembly = declared_assembly(header, assembly)
         if self._assembly is None:
             raise InputError("the header does not name the assembly: give Annotator(assembly=...)")
+        self._regions = scorer.transcripts.on(self._assembly).noted
+        self._evidence: Evidence | None = Evidence(scorer.transcripts, self._assembly)
         self._cadd = CaddFields(header, None)
         self._stale = [field for field in FIELDS if field in header.infos]
-        for field in FIELDS:
-            (vcf.add_to_header if self._cyvcf2 else vcf.header.add_line)(definition(field))
+        facts = provenance(scorer.stores, self._assembly, self._cadd.description)
+        for line in (*map(definition, FIELDS), *facts):
+            (vcf.add_to_header if self._cyvcf2 else vcf.header.add_line)(line)
 
     def __iter__(self) -> Iterator[Any]:
         records = iter(self._vcf)
-        while batch := list(islice(records, 500)):
+        while batch := list(islice(records, 2000)):
             yield from self.annotate(batch)
 
     def __call__(self, record: Record) -> Record:
@@ -42,26 +47,42 @@ class RecordAnnotator:
 
     def annotate(self, batch: Iterable[Record]) -> list[Record]:
         records: list[Any] = list(batch)
-        alleles, owners = [], []
-        for record in records:
-            for field in self._stale:
-                info = record.INFO if self._cyvcf2 else record.info
+        for field in self._stale:
+            for info in (record.INFO if self._cyvcf2 else record.info for record in records):
                 if info.get(field) is not None:
                     del info[field]
-            if self._cyvcf2:
-                contig, ref, alts = record.CHROM, record.REF, record.ALT
-            else:
-                contig, ref, alts = record.contig, record.ref, record.alts or ()
-            for slot, alt in enumerate(alts):
-                alleles.append((locus(contig, record.start), ref.encode(), alt.encode()))
-                owners.append((record, slot, len(alts)))
+        if self._cyvcf2:
+            sites = [(locus(r.CHROM, r.start), r.REF, r.ALT) for r in records]
+        else:
+            sites = [(locus(r.contig, r.start), r.ref, r.alts or ()) for r in records]
+        spans = [(start, len(ref) + sum(map(len, alts))) for start, ref, alts in sites]
+        loci, margin = np.array(spans, np.int64).reshape(-1, 2).T
+        if near := self._regions.touch(loci - margin, loci + margin).nonzero()[0].tolist():
+            self._score([records[i] for i in near], [sites[i] for i in near])
+        return records
+
+    def _check(self, alleles: Alleles) -> None:
+        if self._evidence:
+            self._evidence.add(alleles.loci, alleles.ref, alleles.alt)
+            self._evidence = None if self._evidence.verdict() else self._evidence
+
+    def _score(self, records: list[Any], sites: list[tuple[int, str, Sequence[str]]]) -> None:
+        alleles = Alleles.of(
+            (at, ref.encode(), a.encode()) for at, ref, alts in sites for a in alts
+        )
+        owners = [
+            (record, slot, len(alts))
+            for record, (_, _, alts) in zip(records, sites, strict=True)
+            for slot in range(len(alts))
+        ]
+        self._check(alleles)
 
         def phred(allele: int) -> float:
             record, slot, _ = owners[allele]
             row = str(record).rstrip("\n").encode().split(b"\t", 8)
-            return self._cadd.value(Site(row[7], row[3].upper(), row[4].upper().split(b","), slot))
+            return self._cadd.value(Site(row[7], row[3], row[4].split(b","), slot))
 
-        scores = self._scorer.alleles(Alleles.of(alleles), self._assembly)
+        scores = self._scorer.alleles(alleles, self._assembly)
         found = annotations(self._scorer, scores, phred if self._cadd.description else None)
         for first in sorted({allele - owners[allele][1] for allele in found}):
             record, _, count = owners[first]
@@ -70,7 +91,6 @@ class RecordAnnotator:
                 values = [row[field] for row in rows]
                 if values != [None] * count:
                     self._set(record, field, values)
-        return records
 
     def _set(self, record: Any, field: str, values: list[Any]) -> None:
         text = ["." if value is None else str(value) for value in values]

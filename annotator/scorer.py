@@ -116,7 +116,7 @@ class Scorer:
         """Notes the alleles in a missing transcript, unless its gene was scored on another."""
         lengths = alleles.lengths()
         allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
-        if not len(allele):
+        if not lengths[allele].any():
             return scores
         scored_on = np.full(len(alleles), NO_TRANSCRIPT)
         scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
@@ -173,7 +173,7 @@ class Scorer:
                 return
 
     def _chosen(self, scores: Scores) -> Array:
-        """Per allele: each gene's first transcript with a score, and the highest among genes."""
+        """Per allele: each gene's first transcript that is in a store, then the highest."""
         rows = np.flatnonzero(scores.changed | (scores.note != 0))
         first = run_starts(scores.allele[rows])
         alone = first & np.r_[first[1:], True][: len(first)]
@@ -183,7 +183,8 @@ class Scorer:
         allele, transcript = scores.allele[rivals], scores.transcript[rivals]
         score, gene = scores.score[rivals], self.transcripts.genes[transcript]
         unchanged = ~scores.changed[rivals]
-        order = np.lexsort((transcript, unchanged, score == NO_SCORE, gene, allele))
+        unstored = scores.note[rivals] & Note.NOT_IN_STORE
+        order = np.lexsort((transcript, unstored, unchanged, gene, allele))
         best = order[run_starts(allele[order]) | run_starts(gene[order])]
         order = best[np.lexsort((transcript[best], unchanged[best], -score[best], allele[best]))]
         return np.sort(np.r_[rows[alone], rivals[order[run_starts(allele[order])]]])

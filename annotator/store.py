@@ -37,6 +37,10 @@ class Part:
         self.first_rows = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
         self.tracks = {n: self.file.lazy(n) for n in ("missense", "indels") if n in self.file}
 
+    @cached_property
+    def first_row_of(self) -> dict[int, int]:
+        return dict(zip(self.keys.tolist(), self.first_rows.tolist(), strict=True))
+
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Which of the keys are here, and those proteins' first rows."""
         slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
@@ -47,11 +51,13 @@ class Part:
         return self.file["variants"] if "variants" in self.file else np.empty(0)
 
     def sequence(self, slot: int) -> str:
-        rows = self.first_rows[slot] + np.arange(self.lengths[slot])
-        return self.file.lazy("sequence")[rows].tobytes().decode()
+        first = int(self.first_rows[slot])
+        return self.file.lazy("sequence").span(first, first + self.lengths[slot]).tobytes().decode()
 
 
 class Store:
+    """Where several parts have a protein, the last one wins."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
@@ -83,7 +89,7 @@ class Store:
 
     def named(self, name: str) -> str | None:
         """The sequence of a protein that was built from a FASTA file under this id."""
-        for part in self.parts:
+        for part in reversed(self.parts):
             if "name" in part.file:
                 for slot in part.file["name_slot"][part.file["name"] == name.encode()]:
                     return part.sequence(slot)
@@ -104,12 +110,10 @@ class Store:
         return scores
 
     def rows(self, track: str, key: np.uint64, sites: range) -> Array | None:
-        for part in self.parts:
-            slot = min(int(part.keys.searchsorted(key)), len(part.keys) - 1)
-            if part.keys[slot] == key and track in part.tracks:
-                return part.tracks[track][
-                    part.first_rows[slot] + np.arange(sites.start, sites.stop)
-                ]
+        for part in reversed(self.parts):
+            first = part.first_row_of.get(int(key))
+            if first is not None and track in part.tracks:
+                return part.tracks[track].span(first + sites.start, first + sites.stop)
         return None
 
     def score(self, key: np.uint64, protein: str, change: Change) -> int:

@@ -26,13 +26,13 @@ EXON = np.dtype(
         ("reverse", "?"),
     ]
 )
-_CODON_BASES = np.array(CODONS, "S3")
-_CODON_RESIDUES = np.array(list(GENETIC_CODE.replace("*", "U")), "S1")
+_CODON_BASES = np.array(CODONS, "S3").view(np.uint8).reshape(-1, 3)
+_CODON_RESIDUES = GENETIC_CODE.replace("*", "U").encode().ljust(256)
 
 
 def protein_of(codons: Array) -> str:
     """Any start codon gives methionine, and a stop before the last codon is selenocysteine."""
-    return "M" + _CODON_RESIDUES[codons[1:-1]].tobytes().decode()
+    return "M" + codons[1:-1].tobytes().translate(_CODON_RESIDUES).decode()
 
 
 class Transcripts:
@@ -64,7 +64,7 @@ class Transcripts:
         return self.codons[first : first + self.codon_counts[transcript]]
 
     def _cds(self, transcript: int) -> str:
-        return _CODON_BASES[self._codons(transcript)].tobytes().decode()
+        return _CODON_BASES.take(self._codons(transcript), 0).tobytes().decode()
 
     def _protein(self, transcript: int) -> str:
         return protein_of(self._codons(transcript))
@@ -112,3 +112,8 @@ class Placement:
         self.regions = Intervals(starts - SPLICE_REGION, stops + SPLICE_REGION)
         order = np.argsort(gaps[:, 0])
         self.gaps, self.gap_genes = Intervals(gaps[order, 0], gaps[order, 1]), gap_genes[order]
+
+    @cached_property
+    def noted(self) -> Intervals:
+        """Wherever an allele may get a field."""
+        return self.regions | self.gaps

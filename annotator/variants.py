@@ -37,10 +37,12 @@ def proteins_named(scorer: Scorer, name: str) -> list[tuple[int, str]]:
 
 def checked(protein: str, change: Change) -> Change | None:
     """Normalised; None if it is neither missense nor in-frame."""
-    if change.start < 0 or (protein + "*")[change.start : change.stop + 1][:-1] != change.ref:
-        if "*" in change.ref:
-            return None
+    if not set(protein + change.alt) <= set(hgvs.NAMES):
+        raise InputError("residues must be upper-case one-letter codes")
+    if change.start < 0 or not (protein + "*").startswith(change.ref, change.start):
         raise InputError(f"the protein has no {change.ref or 'gap'} at residue {change.start + 1}")
+    if change.stop > len(protein):
+        return None
     change = change.normalised(protein)
     return None if change.ref == change.alt or "*" in change.alt or not change.start else change
 

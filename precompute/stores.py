@@ -125,7 +125,8 @@ class StoreWriter:
 
     def add(self, proteins: Iterable[Scored]) -> None:
         """A protein that the store has already is superseded, and keeps its names and entries."""
-        self._publish(list(dict.fromkeys(self._parts + self._write_parts(proteins))))
+        added = self._write_parts(proteins)
+        self._publish([name for name in self._parts if name not in added] + added)
 
     def compact(self, others: Sequence[Part] = ()) -> None:
         """Rewrites the store and the other parts as few files, which depend only on content."""
@@ -138,11 +139,18 @@ class StoreWriter:
 def _merged(parts: Sequence[Part]) -> Iterator[Scored]:
     """In order of digest, in several passes if they are large. A later part's rows win."""
     passes = 1 + sum(part.file.path.stat().st_size for part in parts) // (16 * PART_BYTES)
+    owners = {  # a FASTA id that was built again, with another sequence, names only the new one
+        name.decode(): part.digests[slot].decode()
+        for part in parts
+        if "name" in part.file
+        for name, slot in zip(part.file["name"], part.file["name_slot"], strict=True)
+    }
     for digits in np.array_split(list("0123456789abcdef"), min(passes, 16)):
         found: dict[str, Scored] = {}
         for part in parts:
             for protein in (p for p in read_proteins(part) if p.digest[0] in digits):
                 protein.tracks = {name: rows.copy() for name, rows in protein.tracks.items()}
+                protein.names = [name for name in protein.names if owners[name] == protein.digest]
                 if earlier := found.get(protein.digest):
                     protein.tracks = earlier.tracks | protein.tracks
                     protein.names = sorted({*earlier.names, *protein.names})
@@ -173,7 +181,7 @@ def merge(sources: Sequence[Path], target: Path) -> None:
         if store.manifest["tables"] != stores[0].manifest["tables"]:
             raise InputError(f"{store.path} and {sources[0]} were built with different models")
     with writing(target, stores[0].tables, stores[0].description) as writer:
-        writer.compact([part for store in reversed(stores) for part in reversed(store.parts)])
+        writer.compact([part for store in reversed(stores) for part in store.parts])
 
 
 def verify(path: Path) -> set[str]:

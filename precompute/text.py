@@ -1,20 +1,26 @@
 """Opens text that may be gzipped."""
 
 import gzip
-import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from annotator.errors import InputError
 
 
-def open_text(path: Path) -> TextIO:
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
     opener = gzip.open if path.suffix.lower() in (".gz", ".bgz") else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as text:
+            yield text
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is cut short or damaged: {error}") from None
 
 
-def fasta_records(text: TextIO, source: object) -> Iterator[tuple[str, str]]:
+def fasta_records(text: Iterable[str], source: object) -> Iterator[tuple[str, str]]:
     """Each record's header and its letters as written, without white space."""
     header, lines = None, list[str]()
     for number, line in enumerate(text, 1):
@@ -26,7 +32,7 @@ def fasta_records(text: TextIO, source: object) -> Iterator[tuple[str, str]]:
         elif line and not line.startswith((";", "#")):
             if header is None:
                 raise InputError(f"{source}: line {number} comes before any FASTA '>' line")
-            lines.append(line if line.isalpha() else re.sub(r"\s", "", line))
+            lines.append("".join(line.split()))
     if header is None:
         raise InputError(f"{source} has no FASTA record")
     yield header, "".join(lines)
@@ -35,8 +41,5 @@ def fasta_records(text: TextIO, source: object) -> Iterator[tuple[str, str]]:
 def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
     """Each record's id and its upper-case sequence."""
     with open_text(path) as text:
-        try:
-            for header, sequence in fasta_records(text, path):
-                yield (header.split() or [""])[0], sequence.upper()
-        except (EOFError, gzip.BadGzipFile) as error:
-            raise InputError(f"{path} is cut short or damaged: {error}") from None
+        for header, sequence in fasta_records(text, path):
+            yield (header.split() or [""])[0], sequence.upper()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import chain
 from math import log
 from tempfile import SpooledTemporaryFile
@@ -11,17 +12,18 @@ from typing import IO
 import numpy as np
 
 from annotator.alleles import NO_BASE, Alleles
-from annotator.contigs import ASSEMBLIES, CHROMOSOMES, FOREIGN, LENGTHS, contig_code
+from annotator.arrays import Array
+from annotator.contigs import ASSEMBLIES, CHROMOSOMES, CONTIG_SHIFT, FOREIGN, LENGTHS, contig_code
 from annotator.effects import find_effects
 from annotator.errors import InputError, LineError
 from annotator.notes import Note
-from annotator.protein import BASE_CODES
 from annotator.scorer import Scorer
 from annotator.summary import Summary
 from annotator.transcripts import Transcripts
-from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
+from annotator.vcf.batch import Batch, Load
+from annotator.vcf.chunks import PADDING, Piece
 from annotator.vcf.header import Header
-from annotator.vcf.lines import Lines
+from annotator.vcf.reader import Source
 
 _NAMES = {
     "GRCh37": r"grch37|hg19|hs37|(?<![a-z0-9])b37|g1k_v37|assembly19",
@@ -30,6 +32,7 @@ _NAMES = {
 _OTHER_NAMES = r"chm13|(?<![a-z0-9])(hs1|hg1[678]|ncbi3[456]|b36|mm(9|10|39)|grcm3\d)(?![a-z0-9])"
 DECISIVE = log(1000)
 SAMPLE = 4000  # records of a chunk
+SUSPICIOUS = 20  # mismatches in a chunk
 
 
 def named_in(text: str) -> str | None:
@@ -76,34 +79,33 @@ def declared_assembly(header: Header, given: str | None) -> str | None:
 class Evidence:
     """How REF bases in coding exons agree with each assembly."""
 
-    def __init__(self, transcripts: Transcripts, header: Header, declared: str | None) -> None:
+    def __init__(self, transcripts: Transcripts, declared: str | None) -> None:
         self._transcripts, self._declared = transcripts, declared
         self._records = 0
         self._agree: Counter[str] = Counter()
         self._differ: Counter[str] = Counter()
-        self._human = any(contig_code(name) != FOREIGN for name in header.contigs)
-        self._example = next(iter(header.contigs), None)
 
-    def add(self, lines: Lines) -> None:
-        if not len(lines):
-            return
-        self._human |= bool((lines.contigs != FOREIGN).any())
-        self._example = self._example or lines.chrom(0)
-        records = np.flatnonzero(lines.contigs < len(CHROMOSOMES))
-        ref = BASE_CODES[lines.text[lines.ref_starts[records]]]
+    def add(self, loci: Array, ref: Array, alt: Array) -> None:
+        """Of records, given the codes of their first bases."""
+        usable = np.flatnonzero((loci >> CONTIG_SHIFT < len(CHROMOSOMES)) & (ref != NO_BASE))
         # Records at one place are one observation.
-        loci, first = np.unique(lines.loci[records[ref != NO_BASE]], return_index=True)
-        step = len(loci) // SAMPLE + 1
-        loci, ref = loci[::step], ref[ref != NO_BASE][first[::step]]
-        self._records += len(loci)
-        # Of two different REF bases at a coding place, at least one is a mismatch.
-        probes = [Alleles(loci, bases, bases ^ 2, {}) for bases in (ref, ref ^ 1)]
+        sample = usable[np.unique(loci[usable], return_index=True)[1]]
+        sample = sample[:: len(sample) // SAMPLE + 1]
+        self._records += len(sample)
         for assembly in ASSEMBLIES:
             placement = self._transcripts.on(assembly)
-            effects = (find_effects(self._transcripts, placement, probe) for probe in probes)
-            differ, other = (set(found.allele[found.note != 0].tolist()) for found in effects)
-            self._differ[assembly] += len(differ)
-            self._agree[assembly] += len(other - differ)
+            near = sample[placement.regions.touch(loci[sample], loci[sample] + 1)]
+            if not len(near):
+                continue
+            rows, bases = np.arange(len(near)), np.repeat(np.arange(NO_BASE), len(near))
+            probes = Alleles(np.tile(loci[near], NO_BASE), bases, bases ^ 1, {})
+            effects = find_effects(self._transcripts, placement, probes)
+            wrong = np.zeros((NO_BASE + 1, len(near)), bool)  # by base and record
+            wrong.flat[effects.allele[effects.note != 0]] = True
+            wrong[NO_BASE] = coding = wrong.any(0)
+            # Where GRCh37's base is not the transcript's, ALT usually is. That tells nothing.
+            self._differ[assembly] += int((wrong[ref[near], rows] & wrong[alt[near], rows]).sum())
+            self._agree[assembly] += int((coding & ~wrong[ref[near], rows]).sum())
 
     def _support(self, assembly: str) -> float:
         """The log odds of what was seen if the assembly is right, against places drawn by chance.
@@ -112,9 +114,12 @@ class Evidence:
         variants is also far likelier than chance to lie in coding exons.
         """
         coding = self._agree[assembly] + self._differ[assembly]
-        listed = coding * log(0.9 / 0.05) + (self._records - coding) * log(0.1 / 0.95)
         bases = self._agree[assembly] * log(0.99 / 0.25) + self._differ[assembly] * log(0.01 / 0.75)
-        return bases + (float(np.logaddexp(0, listed)) - log(2) if bases > 0 else 0)
+        shares = np.array([0.05, 0.5, 0.9])  # of coding records: by chance, and in two lists
+        odds = coding * np.log(shares / 0.05) + (self._records - coding) * np.log(
+            (1 - shares) / 0.95
+        )
+        return bases + (float(np.logaddexp.reduce(odds)) - log(len(shares)) if bases > 0 else 0)
 
     def _counts(self) -> str:
         return " and ".join(
@@ -135,13 +140,6 @@ class Evidence:
             raise InputError(f"it is not on the human assembly {expected}: {seen}")
         return None
 
-    def check_human(self) -> None:
-        if self._example and not self._human:
-            raise InputError(
-                f"it is not on a human assembly: it has contigs such as {self._example!r}, and "
-                "none such as chr1, 1 or NC_000001.11"
-            )
-
     def undecided(self) -> InputError:
         return InputError(
             "its header does not name the assembly, and its REF bases do not settle it (they "
@@ -149,51 +147,79 @@ class Evidence:
         )
 
 
-def check_mismatches(chunk: Summary, assembly: str | None, lines_before: int) -> None:
-    """Catches a file that changes assembly part of the way through."""
-    wrong, right = chunk.notes["ref_mismatch"], chunk.scored["GAE"] + chunk.scored["SHINE"]
-    if wrong >= 20 and wrong > 2 * right:
-        raise InputError(
-            f"after line {lines_before}, {wrong} coding alleles have a REF that is not "
-            f"{assembly}'s: these records are on another assembly"
-        )
+class Watch:
+    """Checks a file's batches, in order, against the assembly that it is taken to be on."""
+
+    def __init__(self, transcripts: Transcripts, header: Header, assembly: str | None) -> None:
+        self._transcripts, self.assembly = transcripts, assembly
+        self.evidence, self.confirmed = Evidence(transcripts, assembly), False
+        self._human = any(contig_code(name) != FOREIGN for name in header.contigs)
+        self._example = next(iter(header.contigs), None)
+
+    def add(self, batch: Batch) -> None:
+        if len(batch) and not self.confirmed:
+            self._human |= bool((batch.contigs != FOREIGN).any())
+            self._example = self._example or batch.names(0)[0]
+            self.evidence.add(batch.loci, *batch.first_bases())
+            if found := self.evidence.verdict():
+                self.assembly, self.confirmed = found, True
+
+    def check(self, batch: Batch, summary: Summary, records_before: int) -> None:
+        """Also catches a file that changes assembly part of the way through."""
+        if self.assembly:
+            self.add(batch)
+        if summary.notes["ref_mismatch"] >= SUSPICIOUS:
+            alone = Evidence(self._transcripts, self.assembly)
+            alone.add(batch.loci, *batch.first_bases())
+            try:
+                alone.verdict()
+            except InputError as error:
+                raise InputError(f"after record {records_before}, {error}") from None
+
+    def check_human(self) -> None:
+        if self._example and not self._human:
+            raise InputError(
+                f"it is not on a human assembly: it has contigs such as {self._example!r}, and "
+                "none such as chr1, 1 or NC_000001.11"
+            )
 
 
 def settle_assembly(
-    scorer: Scorer, header: Header, body: Iterator[Chunk], given: str | None
-) -> tuple[str | None, Iterator[Chunk], Evidence | None]:
-    """The assembly and all the chunks; also the evidence, if REF bases have yet to confirm it.
+    scorer: Scorer, vcf: Source, given: str | None
+) -> tuple[str | None, Iterator[Load], Watch]:
+    """The assembly, all the batches, and the watch to keep on them.
 
     The output's header names the assembly, so without one the records wait in a temporary file.
     """
-    declared = declared_assembly(header, given)
-    evidence = Evidence(scorer.transcripts, header, declared)
-    if declared:
-        return declared, body, evidence
-    waiting = SpooledTemporaryFile(16 << 20)  # noqa: SIM115
-    assembly, needed, line_count = None, False, header.line_count
-    for chunk in body:
-        try:
-            lines = Lines(chunk.text(), header.columns)
-        except LineError as error:
-            raise error.after(line_count) from None
-        line_count += lines.count
-        evidence.add(lines)
-        if assembly := evidence.verdict():
-            body = chain([chunk], body)
-            break
-        waiting.write(lines.text[:-PADDING].data)
-        needed = needed or any(_has_scores(scorer, lines, name) for name in ASSEMBLIES)
-    evidence.check_human()
-    if needed and not assembly:
-        raise evidence.undecided()
-    return assembly, chain(chunks(_replayed(waiting)), body), None
+    watch = Watch(scorer.transcripts, vcf.header, declared_assembly(vcf.header, given))
+    body = vcf.batches(vcf.body)
+    if watch.assembly:
+        return watch.assembly, body, watch
+    with ExitStack() as cleanup:
+        waiting = cleanup.enter_context(SpooledTemporaryFile(16 << 20))
+        needed, line_count = False, vcf.header.line_count
+        for load in body:
+            try:
+                batch = load()
+                watch.add(batch)
+                if watch.assembly:
+                    body = chain([load], body)
+                    break
+                needed = needed or any(_has_scores(scorer, batch, name) for name in ASSEMBLIES)
+            except LineError as error:
+                raise error.after(line_count) from None
+            line_count += batch.count
+            waiting.write(batch.text[:-PADDING].data)
+        watch.check_human()
+        if needed and not watch.assembly:
+            raise watch.evidence.undecided()
+        cleanup.pop_all()
+    return watch.assembly, chain(vcf.batches(_replayed(waiting)), body), watch
 
 
-def _has_scores(scorer: Scorer, lines: Lines, assembly: str) -> bool:
-    stops = lines.loci + (lines.ref_stops - lines.ref_starts)
-    near = scorer.transcripts.on(assembly).regions.touch(lines.loci, stops)
-    scores = scorer.alleles(lines.alleles(np.flatnonzero(near))[0], assembly)
+def _has_scores(scorer: Scorer, batch: Batch, assembly: str) -> bool:
+    near = batch.near(scorer.transcripts.on(assembly).regions)
+    scores = scorer.alleles(batch.alleles(near)[0], assembly)
     return bool((scores.changed | (scores.note & Note.SPLICE_BOUNDARY != 0)).any())
 
 

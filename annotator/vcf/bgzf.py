@@ -1,11 +1,10 @@
 """BGZF blocks (SAM specification, section 4.1)."""
 
-import io
 import struct
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-from isal import igzip, igzip_lib, isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from annotator.errors import InputError
 
@@ -66,7 +65,8 @@ def _damaged(block: Block) -> InputError:
 
 def inflate_into(blocks: Sequence[Block], text: memoryview) -> None:
     # One call for many blocks, so that threads seldom wait for the interpreter's lock.
-    reader = igzip.GzipFile(fileobj=io.BytesIO(b"".join([block.raw for block in blocks])))
+    # `igzip.GzipFile` wraps this reader, and would copy the text while holding that lock.
+    reader = isal_zlib._GzipReader(b"".join([block.raw for block in blocks]))
     try:
         if reader.readinto(text) == len(text) and not reader.read(1):
             return
@@ -78,8 +78,8 @@ def inflate_into(blocks: Sequence[Block], text: memoryview) -> None:
 
 
 def inflate(blocks: Sequence[Block]) -> bytes:
-    text = memoryview(bytearray(sum(block.size for block in blocks)))
-    inflate_into(blocks, text)
+    text = bytearray(sum(block.size for block in blocks))
+    inflate_into(blocks, memoryview(text))
     return bytes(text)
 
 

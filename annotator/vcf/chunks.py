@@ -15,7 +15,7 @@ from annotator.vcf import bgzf
 from annotator.vcf.bgzf import Block
 
 LONGEST_LINE = 128 << 20  # a line of 500,000 samples has about 25 MB
-LONGEST_HEADER = 128 << 20
+LONGEST_HEADER = 64 << 20
 # A chunk is large enough to repay the fixed cost of array operations, and has few enough lines
 # that its objects stay small even if every record is scored.
 CHUNK_BYTES = 6 << 20
@@ -36,7 +36,7 @@ def text_of(piece: Piece) -> bytes:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Whole lines, as a run of pieces. Blocks that stay unchanged are written as they came."""
+    """Whole records, as a run of pieces. Blocks that stay unchanged are written as they came."""
 
     pieces: list[Piece]
 
@@ -63,12 +63,13 @@ class Chunk:
 class _Rewound(io.RawIOBase):
     """A stream that may be a pipe, with its first bytes put back."""
 
-    def __init__(self, start: bytes, stream: BinaryIO) -> None:
+    def __init__(self, start: bytes, stream: Any) -> None:
         self._start, self._stream = start, stream
 
     def read(self, size: int = -1) -> bytes:
         start, self._start = self._start[:size], self._start[size:]
-        return start or self._stream.read(size)
+        # `read` would wait for the full size, deaf to a signal that came meanwhile.
+        return start or self._stream.read1(size)
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))
@@ -95,6 +96,11 @@ def read_pieces(stream: BinaryIO) -> Iterator[Piece]:
         yield from iter(lambda: source.read(_READ), b"")
 
 
+def check_header(size: int) -> None:
+    if size > LONGEST_HEADER:
+        raise InputError(f"the header is longer than the limit of {LONGEST_HEADER >> 20} MiB")
+
+
 def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
     """The text up to the end of the #CHROM line, and the pieces after it."""
     text, line, searched = bytearray(), 0, 0
@@ -109,22 +115,30 @@ def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
             if start.strip() and not start.startswith(b"#"):
                 number = text.count(b"\n", 0, line) + 1
                 raise InputError(
-                    f"line {number} begins {bytes(start[:20])!r} where a VCF has its header, "
-                    "up to a #CHROM line"
+                    f"line {number} begins {bytes(start[:20])!r} where a VCF has its header: "
+                    "lines of UTF-8 text that begin with #, up to a #CHROM line"
                 )
             if line == stop:
                 break
             line = searched = stop
         searched = len(text)
-        if len(text) > LONGEST_HEADER:
-            raise InputError(f"the header is longer than the limit of {LONGEST_HEADER >> 20} MiB")
+        check_header(len(text))
     raise InputError("the header has no #CHROM line: it is cut short" if text else "it is empty")
+
+
+def first_target() -> int:
+    """The size of the first chunk, which shows how long the records are."""
+    return min(CHUNK_BYTES, _READ)
+
+
+def next_target(size: int, records: int) -> int:
+    return min(CHUNK_BYTES, CHUNK_LINES * size // records)
 
 
 def chunks(pieces: Iterable[Piece]) -> Iterator[Chunk]:
     pending: list[Piece] = []
     size = searched = 0  # the first `searched` pending pieces hold no line end
-    target = min(CHUNK_BYTES, _READ)
+    target = first_target()
     for piece in pieces:
         pending.append(piece)
         size += size_of(piece)
@@ -137,7 +151,7 @@ def chunks(pieces: Iterable[Piece]) -> Iterator[Chunk]:
                 pending = [text[cut:], *pending[last + 1 :]]
                 size = sum(map(size_of, pending))
                 sample = text[-16384:]
-                target = min(CHUNK_BYTES, CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1))
+                target = next_target(len(sample), sample.count(b"\n") + 1)
                 break
         searched = len(pending)
         if size > LONGEST_LINE:

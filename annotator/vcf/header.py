@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from annotator.errors import InputError
@@ -9,9 +10,12 @@ from annotator.fields import FIELDS, definition
 from annotator.store import Store
 from annotator.version import VERSION
 
+_COLUMNS = "#CHROM POS ID REF ALT QUAL FILTER INFO"
 _PREFIX = "##vcfAnnotate"
 _OURS = re.compile(rf"{_PREFIX}[A-Z]\w*=|##INFO=<(?:[^\"]*,)? *ID=(?:{'|'.join(FIELDS)})[,>]")
-_ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|[^,>]*)')
+_ATTRIBUTE = re.compile(r'\b(\w++)=("(?:[^"\\]++|\\.)*+"|[^,>]*)')
+_ENTRY = re.compile(r"##(contig|FILTER|INFO|FORMAT)=<")
+_MARK = "\xef\xbb\xbf"
 _MODELS = (
     "GAE, GAE_CADD and SHINE come from this project's own models, built after Danner et al. 2025 "
     "and Fan et al. 2023. They are not those authors' published scores."
@@ -32,16 +36,24 @@ def provenance(stores: Sequence[Store], assembly: str | None, cadd: str | None =
     return [f"{_PREFIX}{key}={re.sub(r'[^ -~]', '?', value)}" for key, value in facts]
 
 
+def _attributes(text: str) -> dict[str, str]:
+    return {name: value.strip('"') for name, value in _ATTRIBUTE.findall(text)}
+
+
 class Header:
-    def __init__(self, text: bytes) -> None:
+    def __init__(self, text: bytes, tidy: bool = False) -> None:
+        """With `tidy`, a byte-order mark and blank lines are left out."""
         # Latin-1 gives every byte back as it came, whatever the header's encoding.
-        *self._meta, self._last = re.findall(r"[^\n]*\n|[^\n]+", text.decode("latin-1"))
-        self.line_count = len(self._meta) + 1
+        lines = re.findall(r"[^\n]*\n|[^\n]+", text.decode("latin-1"))
+        self.line_count = len(lines)
+        self._mark = _MARK if lines[0].startswith(_MARK) and not tidy else ""
+        lines[0] = lines[0].removeprefix(_MARK)
+        *self._meta, self._last = [line for line in lines if line.strip() or not tidy]
         names = self._last.rstrip().split("\t")
-        if len(names) < 8:
+        if " ".join(name.strip() for name in names[:8]).upper() != _COLUMNS or len(names) < 8:
             raise InputError(
-                f"line {self.line_count}: expected 8 or more tab-separated columns in the #CHROM "
-                f"line, found {len(names)}"
+                f"line {self.line_count}: expected the tab-separated columns {_COLUMNS}, "
+                f"found {self._last.rstrip()[:60]!r}"
             )
         self.columns = len(names) if len(names) > 9 else 8
         self.contigs = {c["ID"]: c.get("length", "") for c in self._structured("contig")}
@@ -57,10 +69,7 @@ class Header:
                 )
 
     def _structured(self, key: str) -> Iterable[dict[str, str]]:
-        for value in self.values(key):
-            attributes = {name: text.strip('"') for name, text in _ATTRIBUTE.findall(value)}
-            if "ID" in attributes:
-                yield attributes
+        return (found for found in map(_attributes, self.values(key)) if "ID" in found)
 
     def values(self, key: str) -> list[str]:
         start = f"##{key}="
@@ -70,10 +79,38 @@ class Header:
     def annotated(self) -> bool:
         return any(field in self.infos for field in FIELDS)
 
-    def text(self, provenance: list[str]) -> bytes:
-        """With our lines, in place of any from an earlier run."""
+    @cached_property
+    def dictionaries(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The numbers that stand for contigs, and for keys, in BCF. Our fields are among them."""
+        contigs, keys = dict[str, int](), {"PASS": 0}
+        unused = {True: 0, False: 1}
+        for line in (*self._meta, *map(definition, FIELDS)):
+            if (entry := _ENTRY.match(line)) and "ID" in (
+                found := _attributes(line[entry.end() :])
+            ):
+                is_contig, given = entry[1] == "contig", found.get("IDX", "")
+                number = int(given) if re.fullmatch("[0-9]{1,9}", given) else unused[is_contig]
+                number = (contigs if is_contig else keys).setdefault(found["ID"], number)
+                unused[is_contig] = max(unused[is_contig], number + 1)
+        return contigs, keys
+
+    def _lines(self, provenance: list[str]) -> list[str]:
+        """With ours, in place of any from an earlier run."""
         end = "\r\n" if self._last.endswith("\r\n") else "\n"
         theirs = [line for line in self._meta if not _OURS.match(line)]
         ours = [line + end for line in (*map(definition, FIELDS), *provenance)]
-        before, sign, last = self._last.partition("#")  # a byte-order mark stays first
-        return "".join([before, *theirs, *ours, sign, last]).encode("latin-1")
+        return [self._mark, *theirs, *ours, self._last]
+
+    def text(self, provenance: list[str]) -> bytes:
+        return "".join(self._lines(provenance)).encode("latin-1")
+
+    def numbered(self, provenance: list[str]) -> bytes:
+        """For BCF. Every key states its number, which moving our lines could otherwise change."""
+        lines = self._lines(provenance)
+        for i, line in enumerate(lines):
+            if (entry := _ENTRY.match(line)) and entry[1] != "contig":
+                found = _attributes(line[entry.end() :])
+                if "ID" in found and "IDX" not in found:
+                    before, _, after = line.rpartition(">")
+                    lines[i] = f"{before},IDX={self.dictionaries[1][found['ID']]}>{after}"
+        return "".join(lines).encode("latin-1")

@@ -1,20 +1,25 @@
 """Finds the columns of every line in a chunk with array operations, parsing no genotype."""
 
-from functools import cached_property
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
-from annotator.alleles import NO_BASE, Alleles
-from annotator.arrays import Array, expand, run_starts
+from annotator.arrays import Array, Intervals, run_starts
 from annotator.contigs import CONTIG_SHIFT, LAST_POSITION, contig_code
 from annotator.errors import LineError
-from annotator.protein import BASE_CODES
-from annotator.vcf.chunks import PADDING
+from annotator.fields import FIELDS, Columns
+from annotator.vcf import info
+from annotator.vcf.batch import Batch, Edits, Load
+from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
 
 _ONE = np.uint64(1)
 _BYTES = np.uint64(0x0101010101010101)
 _MOST_DIGITS = 16
 _REFERENCE_BLOCKS = (b".", b"<*>", b"<NON_REF>")
+# Symbolic alleles and breakends, which have brackets, may hold almost any character.
+_ALLELES = re.compile(rb'[\w*.]+\t(?:[\w*.,]+|(?!")[^<\[\]]*+.+)')
 _SLICE = 1 << 19  # compared at a time, to stay in the processor's cache
 
 
@@ -69,11 +74,12 @@ class _Tabs:
         return found
 
 
-class Lines:
+class Lines(Batch):
     """The records of a chunk. Blank lines are passed over; any other line must be a record."""
 
-    def __init__(self, text: Array, columns: int) -> None:
-        self.text, size = text, len(text) - PADDING
+    def __init__(self, chunk: Chunk, columns: int) -> None:
+        self.chunk, self.text = chunk, chunk.text()
+        text, size = self.text, len(self.text) - PADDING
         self._words: Array = np.ndarray(len(text) - 7, "<u8", text.data, 0, (1,))
         tabs, newlines = _bitmaps(text, b"\t\n")
         self._tabs = _Tabs(tabs)
@@ -95,32 +101,30 @@ class Lines:
         position_stops = self._tabs.next(self._chrom_stops + 1)
         self.ref_starts = self._tabs.next(position_stops + 1) + 1
         self.ref_stops = self._tabs.next(self.ref_starts)
+        self.alt_starts = self.ref_stops + 1
+        self.alt_stops = self._tabs.next(self.alt_starts)
         self.contigs = self._contigs()
         self.loci = (self.contigs << CONTIG_SHIFT) + self._positions(position_stops)
 
-    def __len__(self) -> int:
-        return len(self.starts)
-
-    @cached_property
-    def _bytes(self) -> bytes:
-        return self.text.tobytes()
-
-    def slices(self, starts: Array, stops: Array) -> list[bytes]:
-        spans = zip(starts.tolist(), stops.tolist(), strict=True)
-        if len(starts) * 1024 > len(self.text):  # enough of them to repay a copy of the chunk
-            text = self._bytes
-            return [text[start:stop] for start, stop in spans]
-        view = self.text.data
-        return [view[start:stop].tobytes() for start, stop in spans]
+    def _fault(self, record: int, message: str, start: int, stop: int) -> LineError:
+        found = self.text[start:stop][:40].tobytes().decode(errors="replace")
+        return LineError(int(self.numbers[record]), f"{message}, not {found!r}")
 
     def _word(self, starts: Array, lengths: Array) -> Array:
         """Up to eight bytes, in the high end of a word."""
         return self._words[starts] << (64 - 8 * np.minimum(lengths, 8)).astype(np.uint64)
 
-    def chrom(self, record: int) -> str:
-        return (
-            self.text[self.starts[record] : self._chrom_stops[record]].tobytes().decode("latin-1")
-        )
+    def names(self, record: int) -> tuple[str, str]:
+        start = self.text[self.starts[record] : self.ref_starts[record]].tobytes()
+        chrom, _, name, _ = start.decode(errors="replace").split("\t")
+        return chrom, name
+
+    def _contig(self, record: int) -> int:
+        name, _ = self.names(record)
+        if re.search(r'[\s"\ufeff]', name):
+            span = self.starts[record], self._chrom_stops[record]
+            raise self._fault(record, "CHROM must be a name without spaces or quotes", *span)
+        return contig_code(name)
 
     def _contigs(self) -> Array:
         lengths = self._chrom_stops - self.starts
@@ -129,7 +133,7 @@ class Lines:
             keys[long] += self._words[self._chrom_stops[long] - 8] * np.uint64(0x9E3779B97F4A7C15)
         runs = np.flatnonzero(run_starts(keys))
         _, examples, kinds = np.unique(keys[runs], return_index=True, return_inverse=True)
-        codes = np.array([contig_code(self.chrom(record)) for record in runs[examples]], np.int64)
+        codes = np.array([self._contig(record) for record in runs[examples]], np.int64)
         return np.repeat(codes[kinds], np.diff(runs, append=len(keys)))
 
     def _digits(self, starts: Array, lengths: Array) -> Array:
@@ -149,56 +153,61 @@ class Lines:
         high = self._digits(starts, np.minimum(lengths - low_length, 8))
         wrong = (low < 0) | (high < 0) | (lengths == 0) | (lengths > _MOST_DIGITS)
         for record in np.flatnonzero(wrong)[:1]:
-            found = self.text[starts[record] : stops[record]][:30].tobytes().decode("latin-1")
-            raise LineError(int(self.numbers[record]), f"POS must be a whole number, not {found!r}")
+            raise self._fault(record, "POS must be a whole number", starts[record], stops[record])
         return np.minimum(high * 10**8 + low, LAST_POSITION) - 1
 
-    def alts(self, records: Array) -> tuple[Array, Array]:
-        starts = self.ref_stops[records] + 1
-        return starts, self._tabs.next(starts)
-
-    def alleles(self, records: Array) -> tuple[Alleles, Array]:
-        """Every ALT of the records, in order, and how many each record has."""
-        alt_starts, alt_stops = self.alts(records)
-        ref_starts, loci = self.ref_starts[records], self.loci[records]
-        ref, alt = BASE_CODES[self.text[ref_starts]], BASE_CODES[self.text[alt_starts]]
-        snv = (alt_stops - ref_starts == 3) & (ref != NO_BASE) & (alt != NO_BASE) & (ref != alt)
-        rest = np.flatnonzero(~snv)
-        spelt = [text.split(b"\t") for text in self.slices(ref_starts[rest], alt_stops[rest])]
-        others = Alleles.of(
-            (locus, bases, each)
-            for locus, (bases, alts) in zip(loci[rest].tolist(), spelt, strict=True)
-            for each in alts.split(b",")
-        )
-        counts = np.ones(len(records), np.int64)
-        counts[rest] = [alts.count(b",") + 1 for _, alts in spelt]
-        ends = np.cumsum(counts)
-        slots = expand((ends - counts)[rest], ends[rest])[1]
-        ref, alt = np.repeat(ref, counts), np.repeat(alt, counts)
-        ref[slots], alt[slots] = others.ref, others.alt
-        spellings = dict(
-            zip(slots[list(others.others)].tolist(), others.others.values(), strict=True)
-        )
-        return Alleles(np.repeat(loci, counts), ref, alt, spellings), counts
-
-    def with_bases(self, records: Array) -> Array:
+    def near(self, regions: Intervals) -> Array:
         """Without a gVCF's reference blocks, which are most of its records."""
-        starts, stops = self.alts(records)
+        records = super().near(regions)
+        starts, stops = self.alt_starts[records], self.alt_stops[records]
         symbols = [int.from_bytes(s.rjust(8, b"\0")[:8], "little") for s in _REFERENCE_BLOCKS]
         block = np.isin(self._word(starts, stops - starts), symbols) & (stops - starts <= 9)
         return records[~block]
 
-    def infos(self, records: Array) -> tuple[Array, Array]:
-        starts = self._tabs.next(self._tabs.next(self.alts(records)[1] + 1) + 1) + 1
+    def spellings(self, records: Array) -> list[tuple[bytes, list[bytes]]]:
+        starts, stops = self.ref_starts[records], self.alt_stops[records]
+        spelt = []
+        for i, text in enumerate(self.slices(starts, stops)):
+            if not _ALLELES.fullmatch(text):
+                rule = "REF and ALT must be VCF alleles, without spaces, quotes or dashes"
+                raise self._fault(records[i], rule, starts[i], stops[i])
+            ref, _, alts = text.partition(b"\t")
+            spelt.append((ref, alts.split(b",")))
+        return spelt
+
+    def _info_spans(self, records: Array) -> tuple[Array, Array]:
+        starts = self._tabs.next(self._tabs.next(self.alt_stops[records] + 1) + 1) + 1
         stops = self.stops[records]
         stops -= self.text[stops - 1] == ord("\r")
         inner = ~self._info_is_last[records]
         stops[inner] = self._tabs.next(starts[inner])
         return starts, stops
 
-    def with_keys(self, keys: list[bytes]) -> Array:
-        """The records that may have one of these INFO keys, each of three or more characters."""
+    def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
+        return self.slices(*self._info_spans(records))
+
+    def annotated(self) -> Array:
         signs = _set_bits(_bitmaps(self.text, b"=")[0])
         endings = self._words[np.maximum(signs - 3, 0)] & 0xFFFFFF
-        wanted = np.isin(endings, [int.from_bytes(key[-3:], "little") for key in keys])
+        wanted = np.isin(endings, [int.from_bytes(key[-3:].encode(), "little") for key in FIELDS])
         return np.unique(self.stops.searchsorted(signs[wanted]))
+
+    def edits(self, records: Array, values: Columns) -> Edits:
+        starts, stops = self._info_spans(records)
+        texts = info.with_values(self.slices(starts, stops), values)
+        # With the tab before it, even an empty INFO at the very end starts within the chunk.
+        return Edits((starts - 1).tolist(), stops.tolist(), texts)
+
+
+def _without_blanks(chunk: Chunk, columns: int) -> Lines:
+    lines = Lines(chunk, columns)
+    if lines.count == len(lines):
+        return lines
+    stops = np.minimum(lines.stops + 1, len(lines.text) - PADDING)
+    tidy = Lines(Chunk([b"".join(lines.slices(lines.starts, stops))]), columns)
+    tidy.count, tidy.numbers = lines.count, lines.numbers
+    return tidy
+
+
+def batches(columns: int, tidy: bool, pieces: Iterable[Piece]) -> Iterator[Load]:
+    return (partial(_without_blanks if tidy else Lines, chunk, columns) for chunk in chunks(pieces))

@@ -1,100 +1,96 @@
 """Applies edits to a chunk, and writes the result as text, BGZF or BCF."""
 
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from annotator.arrays import Array, expand, objects, run_starts
+from annotator.arrays import expand, run_starts
 from annotator.errors import InputError
 from annotator.files import published
-from annotator.vcf import bcf, bgzf
-from annotator.vcf.chunks import PADDING, Chunk
-from annotator.vcf.edits import Edits
-from annotator.vcf.lines import Lines
+from annotator.vcf import bgzf, htslib
+from annotator.vcf.batch import Batch, Edits
+from annotator.vcf.chunks import PADDING
 
 Data = bytes | memoryview
 _INDEXES = (".tbi", ".csi")
 
 
-def _spliced(lines: Lines, edits: Edits, start: int, stop: int, rows: slice) -> bytes:
-    kept = lines.slices(np.r_[start, edits.stops[rows]], np.r_[edits.starts[rows], stop])
-    pieces: Array = np.column_stack([objects(kept[:-1]), edits.pieces[rows]])
-    return b"".join([*pieces.ravel().tolist(), kept[-1]])
+def _spliced(batch: Batch, edits: Edits, start: int, stop: int) -> list[Data]:
+    rows = slice(bisect_left(edits.starts, start), bisect_left(edits.starts, stop))
+    kept = zip([start, *edits.stops[rows]], [*edits.starts[rows], stop], strict=True)
+    view = batch.text.data
+    parts: list[Data] = [b""] * (2 * (rows.stop - rows.start) + 1)
+    parts[::2], parts[1::2] = [view[a:b] for a, b in kept], edits.texts[rows]
+    return parts
 
 
-def as_text(chunk: Chunk, lines: Lines, edits: Edits) -> list[Data]:
-    size = len(lines.text) - PADDING
-    if len(edits.starts) * 16384 > size:
-        return [_spliced(lines, edits, 0, size, slice(None))]
-    view, done = lines.text.data, 0
-    parts: list[Data] = []
-    for start, stop, pieces in zip(edits.starts, edits.stops, edits.pieces, strict=True):
-        parts += [view[done:start], b"".join(pieces)]
-        done = stop
-    return [*parts, view[done:size]]
+def as_text(batch: Batch, edits: Edits) -> list[Data]:
+    size = len(batch.text) - PADDING
+    parts = _spliced(batch, edits, 0, size)
+    return parts if len(parts) * 16384 < size else [b"".join(parts)]  # long parts need no copy
 
 
-def as_bgzf(chunk: Chunk, lines: Lines, edits: Edits) -> list[Data]:
+def as_bgzf(batch: Batch, edits: Edits) -> list[Data]:
     """Compresses only the pieces that changed, or that did not come as blocks."""
-    bounds = chunk.bounds()
-    changed = np.array([isinstance(piece, bytes) for piece in chunk.pieces])
+    pieces, bounds = batch.chunk.pieces, batch.chunk.bounds()
+    changed = np.array([isinstance(piece, bytes) for piece in pieces])
     first, last = (bounds[:-1].searchsorted(at, "right") - 1 for at in (edits.starts, edits.stops))
     changed[expand(first, last + 1)[1]] = True
-    runs = [*np.flatnonzero(run_starts(changed)).tolist(), len(changed)]
-    rows, offsets = first.searchsorted(runs).tolist(), bounds[runs].tolist()
     parts: list[Data] = []
-    for i, run in enumerate(runs[:-1]):
-        if changed[run]:
-            text = _spliced(lines, edits, offsets[i], offsets[i + 1], slice(rows[i], rows[i + 1]))
+    for start, stop in pairwise([*np.flatnonzero(run_starts(changed)).tolist(), len(pieces)]):
+        if changed[start]:
+            text = b"".join(_spliced(batch, edits, int(bounds[start]), int(bounds[stop])))
             parts.append(bgzf.compress(text))
         else:
-            parts += [b.raw for b in chunk.pieces[run : runs[i + 1]] if isinstance(b, bgzf.Block)]
+            parts += [block.raw for block in pieces[start:stop] if isinstance(block, bgzf.Block)]
     return [b"".join(parts)]
 
 
-def _suffix(path: Path | None) -> str:
-    return path.suffix.lower() if path else ""
+def is_bcf(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".bcf"
 
 
 def is_bgzf(path: Path | None) -> bool:
-    return _suffix(path) in (".gz", ".bgz", ".bgzf")
-
-
-def _write_index(path: Path, index: Path, suffix: str) -> None:
-    import pysam.bcftools  # slow to load, and most runs have no use for it
-
-    try:
-        pysam.bcftools.index(f"--{suffix[1:]}", "--force", "--output", str(index), str(path))
-    except pysam.SamtoolsError:
-        raise InputError(
-            "the output cannot be indexed: --write-index needs records sorted by position, each "
-            "contig's together, and no blank line"
-        ) from None
+    return path is not None and path.suffix.lower() in (".gz", ".bgz", ".bgzf")
 
 
 @contextmanager
-def opened(path: Path | None, write_index: bool, threads: int) -> Iterator[BinaryIO]:
-    """Takes BGZF blocks if `is_bgzf(path)`, and text otherwise. No path is standard output."""
-    if write_index and not (is_bgzf(path) or _suffix(path) == ".bcf"):
-        raise InputError("--write-index needs an output file that ends in .gz or .bcf")
-    if path is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    index = Path(f"{path}.csi" if _suffix(path) == ".bcf" else f"{path}.tbi")
+def _drafted(path: Path, write_index: bool, threads: int) -> Iterator[Path]:
+    index = Path(f"{path}.csi" if is_bcf(path) else f"{path}.tbi")
     with ExitStack() as files:
         index_draft = files.enter_context(published(index)) if write_index else None
         draft = files.enter_context(published(path))
-        with bcf.writer(draft, threads) if _suffix(path) == ".bcf" else draft.open("wb") as file:
-            yield file
-            if is_bgzf(path):
-                file.write(bgzf.END_MARKER)
+        yield draft
         if index_draft:
-            _write_index(draft, index_draft, index.suffix)
-    # An index of the file that was replaced would give wrong records.
-    for stale in {Path(f"{path}{suffix}") for suffix in _INDEXES} - {index_draft and index}:
-        stale.unlink(missing_ok=True)
+            htslib.write_index(draft, index_draft, index.suffix, threads)
+        # An index of the file that is about to be replaced would give wrong records.
+        for suffix in _INDEXES:
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def check_indexable(path: Path | None) -> None:
+    if not path or not (is_bgzf(path) or is_bcf(path)) or (path.exists() and not path.is_file()):
+        raise InputError("--write-index needs an output file that ends in .gz or .bcf")
+
+
+@contextmanager
+def opened(path: Path | None, blocks: bool, write_index: bool, threads: int) -> Iterator[BinaryIO]:
+    """Takes either BGZF `blocks` or text. No path is standard output."""
+    with ExitStack() as files:
+        if path is None:
+            # Under PYTHONUNBUFFERED, `sys.stdout.buffer` would lose the rest of a partial write.
+            yield files.enter_context(open(sys.stdout.fileno(), "wb", closefd=False))
+            return
+        draft = files.enter_context(_drafted(path, write_index, threads))
+        file: BinaryIO = files.enter_context(draft.open("wb"))
+        if is_bcf(path) and not blocks:
+            file = files.enter_context(htslib.as_bcf(file))
+        yield file
+        if blocks:
+            file.write(bgzf.END_MARKER)

@@ -1,29 +1,26 @@
 """Annotates a whole file, a chunk at a time."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
-from itertools import chain
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
-from annotator.errors import InputError, LineError
-from annotator.scorer import Scorer
+from annotator.errors import LineError
+from annotator.scorer import Scorer, Scores
 from annotator.summary import Summary
-from annotator.vcf import bcf, bgzf, output
-from annotator.vcf.assembly import check_mismatches, settle_assembly
+from annotator.vcf import bcf, bgzf, output, reader
+from annotator.vcf.assembly import settle_assembly
+from annotator.vcf.batch import Batch, Load
 from annotator.vcf.cadd import CaddFields, CaddFile
-from annotator.vcf.chunks import Chunk, chunks, read_pieces, split_header, text_of
 from annotator.vcf.edits import Editor
-from annotator.vcf.header import Header, provenance
-from annotator.vcf.lines import Lines
+from annotator.vcf.header import provenance
 
 T = TypeVar("T")
 
 
-def _in_order(work: Callable[[Chunk], T], items: Iterable[Chunk], threads: int) -> Iterator[T]:
+def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
     """`map` on several threads, which reads ahead no further than keeps them busy."""
     if threads == 1:
         yield from map(work, items)
@@ -38,21 +35,24 @@ def _in_order(work: Callable[[Chunk], T], items: Iterable[Chunk], threads: int) 
             yield pending.popleft().result()
 
 
-@contextmanager
-def read_vcf(path: Path | None) -> Iterator[tuple[Header, Iterator[Chunk]]]:
-    """Of any supported format. No path is standard input."""
-    try:
-        with ExitStack() as stack:
-            stream: BinaryIO = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
-            pieces = read_pieces(stream)
-            first = text_of(next(pieces, b""))
-            pieces = chain([first] if first else [], pieces)
-            if first.startswith(bcf.MAGIC):
-                pieces = stack.enter_context(closing(bcf.as_text(pieces)))
-            text, records = split_header(pieces)
-            yield Header(text), chunks(records)
-    except InputError as error:
-        raise InputError(f"{path or 'standard input'}: {error}") from None
+read_vcf = reader.opened  # TEMPORARY
+
+
+def scores_in(scorer: Scorer, path: Path, assembly: str | None) -> Iterator[Scores]:
+    """Of a file's alleles, a batch at a time."""
+    with reader.opened(path, keep_binary=True, tidy=False) as vcf:
+        assembly, body, watch = settle_assembly(scorer, vcf, assembly)
+        regions, line_count = scorer.transcripts.on(assembly).regions, vcf.header.line_count
+        for load in body:
+            try:
+                batch = load()
+                alleles, _ = batch.alleles(batch.near(regions))
+            except LineError as error:
+                raise error.after(line_count) from None
+            line_count += batch.count
+            if assembly:
+                watch.add(batch)
+            yield scorer.alleles(alleles, assembly)
 
 
 def annotate(
@@ -70,38 +70,41 @@ def annotate(
     finish: Callable[[Summary], None] | None = None,
 ) -> Summary:
     """`finish` runs before the output is published, so that its failure too leaves no output."""
-    cadd_file = CaddFile(cadd) if cadd else None
-    with output.opened(target, write_index, threads) as file, read_vcf(source) as (header, body):
+    if write_index:
+        output.check_indexable(target)
+    cadd_file, to_bcf = CaddFile(cadd) if cadd else None, output.is_bcf(target)
+    # The output closes last, so that its errors are not given the input's name.
+    with ExitStack() as outputs, reader.opened(source, to_bcf, to_bcf or write_index) as vcf:
+        header, blocks = vcf.header, vcf.binary or output.is_bgzf(target)
+        file = outputs.enter_context(output.opened(target, blocks, write_index, threads))
         cadd_source = cadd_file or CaddFields(header, cadd_field)
-        assembly, body, evidence = settle_assembly(scorer, header, body, assembly)
+        assembly, body, watch = settle_assembly(scorer, vcf, assembly)
         if cadd_file:
             cadd_file.check(assembly)
         editor = Editor(scorer, assembly, cadd_source, header.annotated, top)
-        render = output.as_bgzf if output.is_bgzf(target) else output.as_text
+        render = output.as_bgzf if blocks else output.as_text
 
-        def work(chunk: Chunk) -> tuple[Lines, list[output.Data], Summary]:
-            lines = Lines(chunk.text(), header.columns)
-            edits, summary = editor(lines)
-            return lines, render(chunk, lines, edits), summary
+        def work(load: Load) -> tuple[Batch, list[output.Data], Summary]:
+            batch = load()
+            edits, summary = editor(batch)
+            return batch, render(batch, edits), summary
 
-        text = header.text(provenance(scorer.stores, assembly, cadd_source.description))
-        unwritten = [bgzf.compress(text) if output.is_bgzf(target) else text]
+        facts = provenance(scorer.stores, assembly, cadd_source.description)
+        text = bcf.framed(header.numbered(facts)) if vcf.binary else header.text(facts)
+        # The header waits for the first chunk, where most faults show.
+        unwritten = [bgzf.compress(text) if blocks else text]
         total, line_count = Summary(assembly=assembly), header.line_count
         try:
-            for lines, parts, summary in _in_order(work, body, threads):
-                if evidence:
-                    evidence.add(lines)
-                    evidence = None if evidence.verdict() else evidence
-                check_mismatches(summary, assembly, line_count)
+            for batch, parts, summary in _in_order(work, body, threads):
+                watch.check(batch, summary, total.records)
                 file.writelines([*unwritten, *parts])
-                unwritten, line_count = [], line_count + lines.count
+                unwritten, line_count = [], line_count + batch.count
                 total.add(summary, top)
                 if progress:
                     progress(total)
         except LineError as error:
             raise error.after(line_count) from None
-        if evidence:
-            evidence.check_human()
+        watch.check_human()
         file.writelines(unwritten)
         if finish:
             finish(total)

@@ -17,6 +17,7 @@ from annotator.transcripts import EXON, protein_of
 from precompute.text import open_text
 from precompute.transcripts.annotation import Model, Span, rank_of, read_annotation
 from precompute.transcripts.chain import Chain
+from precompute.transcripts.patched import PRIMARY_SPANS
 from precompute.transcripts.sequences import coding_sequences, fault
 
 
@@ -34,6 +35,15 @@ def _texts(names: Iterable[str]) -> Array:
 
 def _loci(model: Model) -> list[Span]:
     return [(locus(model.contig, a), locus(model.contig, b)) for a, b in model.coding]
+
+
+def _on_chromosomes(model: Model) -> list[Span]:
+    if contig_code(model.contig) < len(CHROMOSOMES):
+        return _loci(model)
+    if model.gene not in PRIMARY_SPANS:
+        return []
+    contig, start, stop = PRIMARY_SPANS[model.gene]
+    return [(locus(contig, start), locus(contig, stop))]
 
 
 def _exons(transcript: int, spans: list[Span], reverse: bool) -> list[tuple[int, ...]]:
@@ -111,7 +121,7 @@ def write_index(
             "the annotation lacks it" if on_chromosome else "it is on a patch or alternate locus"
         )
         aside.append(SetAside(model.gene, model.name, assembly, reason))
-    gaps = [(_loci(m)[0], m.gene) for m in missing if contig_code(m.contig) < len(CHROMOSOMES)]
+    gaps = [(span, model.gene) for model in missing for span in _on_chromosomes(model)]
     exons = [e for i, (m, _) in enumerate(kept) for e in _exons(i, _loci(m), m.reverse)]
     arrays = _placement(assembly, exons, gaps, bool(mane))
 

@@ -1,0 +1,83 @@
+"""What htslib does for us: BCF to and from text, in a process of its own, and indexes."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+from annotator.errors import InputError
+from annotator.vcf import bgzf
+from annotator.vcf.chunks import Piece, read_pieces, text_of
+
+# pysam holds on to bcftools' messages until the command has ended.
+_VIEW = """
+import sys, pysam.bcftools
+try:
+    pysam.bcftools.view("--no-version", sys.argv[1], "-", catch_stdout=False)
+except pysam.SamtoolsError as error:
+    sys.exit(error.value.partition("stderr=")[2] or error.value)
+"""
+
+Pump = Callable[[BinaryIO, BinaryIO], None]
+
+
+@contextmanager
+def _view(option: str, failure: str, pump: Pump) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """The input and output of `bcftools view`. `pump` serves one of them on another thread."""
+    with TemporaryFile() as messages, ThreadPoolExecutor(1) as thread:
+        command, pipe = [sys.executable, "-P", "-c", _VIEW, option], subprocess.PIPE
+        process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=messages)
+        ends = cast(BinaryIO, process.stdin), cast(BinaryIO, process.stdout)
+        try:
+            pumped = thread.submit(pump, *ends)
+            with suppress(BrokenPipeError):  # the pump or the messages say why it stopped reading
+                yield ends
+            pumped.result()
+            if process.wait():
+                messages.seek(0)
+                lines = messages.read().decode(errors="replace").strip().splitlines()
+                raise InputError(f"{failure}: {' '.join(lines[-4:])}")
+        finally:
+            process.kill()
+            process.wait()
+
+
+def as_text(pieces: Iterator[Piece]) -> Generator[Piece, None, None]:
+    def feed(bcf: BinaryIO, text: BinaryIO) -> None:
+        with suppress(BrokenPipeError), bcf:
+            bcf.writelines(map(text_of, pieces))
+
+    with _view("-Ov", "the BCF is cut short or damaged", feed) as (_, text), text:
+        yield from read_pieces(text)
+
+
+@contextmanager
+def as_bcf(file: BinaryIO) -> Iterator[BinaryIO]:
+    """Takes text, and writes it to the file as BCF."""
+
+    def drain(text: BinaryIO, bcf: BinaryIO) -> None:
+        # Compressed here, because ISA-L is several times quicker than htslib's zlib.
+        with bcf, suppress(InputError):  # if it stops short, its messages say why
+            file.writelines(bgzf.compress(text_of(piece)) for piece in read_pieces(bcf))
+        file.write(bgzf.END_MARKER)
+
+    failure = "BCF needs every contig and field declared in the header, and htslib reports"
+    with _view("-Ou", failure, drain) as (text, _), text:
+        yield text
+
+
+def write_index(path: Path, index: Path, suffix: str, threads: int) -> None:
+    import pysam.bcftools  # slow to load, and most runs have no use for it
+
+    options = [f"--{suffix[1:]}", "--force", "--threads", str(threads - 1), "--output", str(index)]
+    try:
+        pysam.bcftools.index(*options, str(path))
+    except pysam.SamtoolsError as error:
+        raise InputError(
+            "the output cannot be indexed: --write-index needs records sorted by position, and "
+            f"each contig's together. htslib reports: {error.value.partition('stderr=')[2].strip()}"
+        ) from None

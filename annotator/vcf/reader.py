@@ -1,0 +1,48 @@
+"""Opens a VCF of any supported format."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from annotator.errors import InputError
+from annotator.vcf import bcf, htslib, lines
+from annotator.vcf.batch import Load
+from annotator.vcf.chunks import Piece, read_pieces, split_header, text_of
+from annotator.vcf.header import Header
+
+
+class Source(NamedTuple):
+    header: Header
+    body: Iterator[Piece]
+    batches: Callable[[Iterable[Piece]], Iterator[Load]]
+    binary: bool
+
+
+@contextmanager
+def opened(path: Path | None, keep_binary: bool, tidy: bool) -> Iterator[Source]:
+    """No path is standard input. BCF is read as text unless `keep_binary`.
+
+    With `tidy`, a byte-order mark and blank lines are left out: htslib cannot read them.
+    """
+    try:
+        with ExitStack() as stack:
+            stream: BinaryIO = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+            pieces = read_pieces(stream)
+            first = text_of(next(pieces, b""))
+            pieces = chain([first] if first else [], pieces)
+            if keep_binary and first.startswith(bcf.MAGIC):
+                text, body = bcf.split_header(pieces)
+                header = Header(text)
+                yield Source(header, body, partial(bcf.batches, header), binary=True)
+                return
+            if first.startswith(b"BCF"):
+                pieces = stack.enter_context(closing(htslib.as_text(pieces)))
+            text, body = split_header(pieces)
+            header = Header(text, tidy)
+            yield Source(header, body, partial(lines.batches, header.columns, tidy), binary=False)
+    except InputError as error:
+        raise InputError(f"{path or 'standard input'}: {error}") from None

@@ -1,0 +1,1 @@
+"""Times vcf-annotate beside its peers. See docs/speed.md."""

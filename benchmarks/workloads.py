@@ -1,0 +1,204 @@
+"""The files that are timed, and the score table that the peers read.
+
+The data holds no whole genome, so large files are real records moved to random non-coding places,
+around the real sites of one exome. Each file is built once and kept.
+"""
+
+import gzip
+import re
+import subprocess
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, cycle, islice
+from pathlib import Path
+
+import numpy as np
+from isal import igzip
+
+from annotator import Annotator
+from annotator.arrays import Array, expand
+from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus
+from annotator.fields import FIELDS
+from annotator.files import published
+from annotator.vcf import bgzf
+
+GENOME_RECORDS = 4_000_000
+TABLE_STEP = 32  # the peers' table covers one coding base in this many
+CONTIGS = [f"chr{name}".encode() for name in CHROMOSOMES]
+SITES_ONLY = [b"##fileformat=VCFv4.2\n", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
+
+Site = tuple[int, bytes]  # a locus, and the columns from ID on
+
+
+def read(path: Path) -> tuple[list[bytes], list[bytes]]:
+    """The header's lines and the records."""
+    with gzip.open(path) as file:
+        lines = file.readlines()
+    return [x for x in lines if x.startswith(b"#")], [x for x in lines if not x.startswith(b"#")]
+
+
+def write(path: Path, lines: Iterable[bytes]) -> None:
+    lines = iter(lines)
+    with published(path) as draft, draft.open("wb") as file:
+        while text := b"".join(islice(lines, 5000)):
+            file.write(bgzf.compress(text))
+        file.write(bgzf.END_MARKER)
+
+
+def vcf(header: list[bytes], sites: Iterable[Site]) -> Iterator[bytes]:
+    yield from (x for x in header[:-1] if not x.startswith((b"##contig", b"##reference")))
+    for name, length in zip(CONTIGS, LENGTHS["GRCh38"], strict=True):
+        yield b"##contig=<ID=%b,length=%d>\n" % (name, length)
+    yield header[-1]
+    for place, rest in sites:
+        position = (place & 0xFFFFFFFF) + 1
+        if rest.startswith(b"END="):  # a reference block, whose end is filled in here
+            rest = rest[4:] % position
+        yield b"%b\t%d\t%b" % (CONTIGS[place >> CONTIG_SHIFT], position, rest)
+
+
+class Workloads:
+    def __init__(self, data: Path, folder: Path) -> None:
+        self.data, self.folder = data, folder
+        self._annotator = Annotator(assembly="GRCh38")
+        self._index = self._annotator.scorer.transcripts
+        self._placement = self._index.on("GRCh38")
+
+    def __getitem__(self, name: str) -> Path:
+        """`exome.vcf.gz` is made by `_exome`. Other suffixes are conversions of that file."""
+        path, (stem, _, suffix) = self.folder / name, name.partition(".")
+        if path.exists():
+            return path
+        if suffix in ("vcf.gz", "tsv.gz"):
+            write(path, getattr(self, f"_{stem}")())
+            if stem in ("table", "sites", "cadd"):
+                columns = ["-s1", "-b2", "-e2"] if suffix == "tsv.gz" else ["-pvcf"]
+                subprocess.run(["tabix", "-f", *columns, path], check=True)
+            return path
+        source = self[f"{stem}.vcf.gz"]
+        with published(path) as draft:
+            if suffix == "bcf":
+                subprocess.run(["bcftools", "view", "-Ob", "-o", draft, source], check=True)
+            else:
+                text = igzip.decompress(source.read_bytes())
+                draft.write_bytes(igzip.compress(text) if suffix == "gzip.gz" else text)
+        return path
+
+    @cached_property
+    def _real_sites(self) -> list[Site]:
+        _, records = read(self.data / "vcf/GRCh38/HG03517.1000G.exome_wide.vcf.gz")
+        rows = (record.split(b"\t", 2) for record in records)
+        return sorted((locus(chrom.decode(), int(pos) - 1), rest) for chrom, pos, rest in rows)
+
+    def _spread(self, source: str, total: int, real: int) -> Iterator[bytes]:
+        """`real` of the exome's sites among `total` records, all with the columns of `source`."""
+        header, records = read(self.data / "vcf" / source)
+        random = np.random.default_rng(0)
+        lengths = np.array(LENGTHS["GRCh38"])
+        contigs = random.choice(len(lengths), 2 * total, p=lengths / lengths.sum())
+        loci = (contigs << CONTIG_SHIFT) + random.integers(lengths[contigs] - 1000)
+        loci = loci[~self._placement.regions.touch(loci - 10, loci + 500)][: total - real]
+        rests = [record.split(b"\t", 2)[2] for record in records]
+        blocks = (re.subn(rb"\tEND=\d+", b"\tEND=%d", rest) for rest in rests)
+        fillers = cycle([b"END=" * found + rest for rest, found in blocks])
+        fewest = min(rest.split(b"\t")[2].count(b",") for rest in rests if b"\tEND=" not in rest)
+        rows = (rest.split(b"\t", 3) for rest in rests if b"\tEND=" not in rest)
+        tails = cycle(row[3] for row in rows if row[2].count(b",") == fewest)
+        sites = {}
+        for i in np.linspace(0, len(self._real_sites) - 1, real).astype(int).tolist():
+            place, rest = self._real_sites[i]
+            name, ref, alt, _ = rest.split(b"\t", 3)
+            alts = alt.split(b",")[0] + b",<NON_REF>" * fewest
+            sites[place] = b"\t".join([name, ref, alts, next(tails)])
+        places = np.sort(np.r_[loci, list(sites)]).tolist()
+        return vcf(header, ((place, sites.get(place) or next(fillers)) for place in places))
+
+    def _panel(self) -> list[bytes]:
+        return [(self.data / "vcf/GRCh38/NA12878.panel.vep_cadd.vcf").read_bytes()]
+
+    def _exome(self) -> Iterator[bytes]:
+        header, _ = read(self.data / "vcf/GRCh38/HG03517.1000G.exome_wide.vcf.gz")
+        genotype = b'##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
+        return vcf([*header[:-1], genotype, header[-1]], self._real_sites)
+
+    def _genome(self) -> Iterator[bytes]:
+        real = len(self._real_sites)
+        return self._spread("GRCh38/HG002.GIAB.chr22.vcf.gz", GENOME_RECORDS + real, real)
+
+    def _tenth(self) -> Iterator[bytes]:
+        real = len(self._real_sites) // 10
+        return self._spread("GRCh38/HG002.GIAB.chr22.vcf.gz", GENOME_RECORDS // 10 + real, real)
+
+    def _gvcf(self) -> Iterator[bytes]:
+        return self._spread("GRCh37/NA12878.haplotypecaller.g.vcf.gz", 2_000_000, 2000)
+
+    def _cohort(self) -> Iterator[bytes]:
+        return self._spread("GRCh37/1000G.1092samples.chr1.vcf.gz", 20_000, 170)
+
+    def _csq(self) -> Iterator[bytes]:
+        real = len(self._real_sites)
+        return self._spread("GRCh38/HCC1395.tumor_normal.vep.vcf.gz", real, real)
+
+    def coding_bases(self, step: int) -> tuple[Array, Array]:
+        """The locus and base code of every `step`th coding base."""
+        exons = self._placement.exons
+        first, stop = (-(-x // step) for x in (exons["start"], exons["start"] + exons["length"]))
+        owner, loci = expand(first, stop)
+        loci, first = np.unique(loci * step, return_index=True)
+        exons = exons[owner[first]]
+        depth = loci - exons["start"]
+        depth = np.where(exons["reverse"], exons["length"] - 1 - depth, depth)
+        codon, phase = np.divmod(exons["offset"] + depth, 3)
+        codons = self._index.codons[self._index.first_codons[exons["transcript"]] + codon]
+        return loci, (codons >> 4 - 2 * phase & 3) ^ 3 * exons["reverse"]
+
+    def _snvs(self, changes: list[int]) -> list[Site]:
+        loci, bases = self.coding_bases(TABLE_STEP)
+        rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in b"ACGT" for alt in b"ACGT"]
+        return [
+            (place, rests[4 * base + (base ^ change)])
+            for place, base in zip(loci.tolist(), bases.tolist(), strict=True)
+            for change in changes
+        ]
+
+    def _indels(self) -> list[Site]:
+        _, rows = read(self.data / "indels/gnomad_unlabelled.tsv.gz")
+        return [
+            (locus(chrom.decode(), int(pos) - 1), b".\t%b\t%b\t.\t.\t.\n" % (ref, alt))
+            for _, chrom, pos, ref, alt, *_ in (row.split(b"\t") for row in rows[1:])
+        ]
+
+    def _coding(self) -> Iterator[bytes]:
+        return vcf(SITES_ONLY, sorted(self._snvs([2]) + self._indels()))
+
+    def _shuffled(self) -> list[bytes]:
+        header, records = read(self["coding.vcf.gz"])
+        return header + [records[i] for i in np.random.default_rng(0).permutation(len(records))]
+
+    def _sites(self) -> Iterator[bytes]:
+        """Our own fields for the table's bases, and for every other allele that is timed."""
+        rows = ((place, rest.split(b"\t", 3)) for place, rest in self._real_sites)
+        real = [
+            (place, b".\t%b\t%b\t.\t.\t.\n" % (row[1], alt))
+            for place, row in rows
+            for alt in row[2].split(b",")
+        ]
+        bare, scored = self.folder / "bare.vcf.gz", self.folder / "scored.vcf"
+        write(bare, vcf(SITES_ONLY, sorted(self._snvs([1, 2, 3]) + self._indels() + real)))
+        self._annotator.annotate_file(bare, scored)
+        with scored.open("rb") as lines:
+            yield from (line for line in lines if not line.endswith(b"\t.\n"))
+        bare.unlink()
+        scored.unlink()
+
+    def _table(self) -> Iterator[bytes]:
+        columns = "".join(f"\t%{field}" for field in FIELDS)
+        query = ["bcftools", "query", "-f", f"%CHROM\t%POS\t%REF\t%ALT{columns}\n"]
+        rows = subprocess.run([*query, self["sites.vcf.gz"]], capture_output=True, check=True)
+        return chain([b"#chrom\tpos\tref\talt\n"], rows.stdout.splitlines(keepends=True))
+
+    def _cadd(self) -> Iterator[bytes]:
+        """CADD's layout at the table's sites, with one made-up value."""
+        yield b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
+        for row in read(self["table.tsv.gz"])[1]:
+            yield b"%b\t%b\t%b\t%b\t3.0\t21.1\n" % tuple(row[3:].split(b"\t", 4)[:4])

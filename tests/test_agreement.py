@@ -1,0 +1,157 @@
+"""Protein changes against independent sources. `pytest -s` prints the counts."""
+
+import csv
+import gzip
+import random
+import re
+import subprocess
+from collections import Counter
+
+import pysam
+import pytest
+from builders import DATA, fields_of, needs, needs_data, rows_of, text_of, vcf
+
+from annotator import hgvs
+from annotator.contigs import place
+from annotator.protein import Change, digest
+
+pytestmark = needs_data
+
+
+@pytest.fixture(scope="module")
+def index(packaged):
+    return packaged.scorer.transcripts
+
+
+def table(name):
+    with gzip.open(DATA / f"{name}.tsv.gz", "rt") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def protein_of(index, transcript):
+    return index.protein(index.named(transcript)[0])
+
+
+def agreement(source, outcomes, at_least):
+    """Outcomes in brackets are not comparisons."""
+    counts = Counter(outcomes)
+    print(f"\n{source}: {dict(counts)}")
+    compared = sum(count for outcome, count in counts.items() if outcome[0] != "(")
+    assert counts["agree"] >= max(0.999 * compared, at_least)
+
+
+def table_outcomes(packaged, index, rows, proteins, changes):
+    indexed = set(index.digests.astype(str))
+    found = packaged.score_many(["{chrom}-{pos}-{ref}-{alt}".format_map(row) for row in rows])
+    for row, protein, change, ours in zip(rows, proteins, changes, found, strict=True):
+        if digest(protein) not in indexed:
+            yield "(other isoform)"
+        elif change.start == 0 and change.ref == "M" and not ours.hgvsp:
+            yield "(start lost)"
+        elif ours.hgvsp and protein_of(index, ours.transcript) != protein:
+            yield "(other transcript)"
+        elif ours.hgvsp and hgvs.parse(ours.hgvsp, protein).apply(protein) == change.apply(protein):
+            yield "agree"
+        elif row.get("ins_site_suspect") == "1":
+            yield "(marked suspect by the table)"
+        else:
+            print(row["gene"], row["pos"], change[:2], change.alt[:20], (ours.hgvsp or "")[:40])
+            yield "differ"
+
+
+def test_clinvar_missense(packaged, index):
+    sequences = {row["seq_id"]: row["sequence"] for row in table("missense/sequences")}
+    rows = table("missense/clinvar")
+    texts = [row["protein_change"] for row in rows]
+    changes = [Change(int(text[1:-1]) - 1, text[0], text[-1]) for text in texts]
+    proteins = [sequences[row["seq_id"]] for row in rows]
+    agreement("ClinVar", table_outcomes(packaged, index, rows, proteins, changes), 60_000)
+
+
+@pytest.mark.parametrize("name", ["shine_train", "clinvar2026", "cannon2023"])
+def test_indel_tables(packaged, index, name):
+    rows = [row for row in table(f"indels/{name}") if row["aa_start"] and row["pos"].isdigit()]
+    changes = [Change(int(row["aa_start"]) - 1, row["aa_ref"], row["aa_alt"]) for row in rows]
+    proteins = [row["wt_seq"] for row in rows]
+    agreement(name, table_outcomes(packaged, index, rows, proteins, changes), 3000)
+
+
+def vep_outcomes(index, output):
+    names = re.search(rb'ID=CSQ,.*Format: ([^"]*)', output)[1].decode().split("|")
+    for row, ours in zip(rows_of(output), fields_of(output), strict=True):
+        if "," in row[4] or not (csq := re.search("CSQ=([^;]*)", row[7])):
+            continue
+        entries = [dict(zip(names, e.split("|"), strict=False)) for e in csq[1].split(",")]
+        for entry in (e for e in entries if index.named(e["Feature"].partition(".")[0])):
+            (transcript,) = index.named(entry["Feature"].partition(".")[0])
+            name, kinds = index.names[transcript].decode(), entry["Consequence"]
+            theirs = re.search("missense|inframe|protein_altering", kinds) and "stop_g" not in kinds
+            if not entry["HGVSc"].startswith(index.aliases[transcript].decode() + ":"):
+                yield "(other version, or outside the transcript)"
+            elif ours.get("VA_TX", name) != name:
+                yield "(other transcript)"
+            elif not theirs and "VA_HGVSP" not in ours:
+                yield "(neither missense nor in-frame in both)"
+            elif entry["HGVSp"].partition(":")[2] == ours.get("VA_HGVSP"):
+                yield "agree"
+            else:
+                print(row[:5], kinds, entry["HGVSp"], ours)
+                yield "differ"
+
+
+def test_vep(annotate, index):
+    outputs = [annotate(path.read_bytes()) for path in sorted(DATA.glob("vcf/GRCh38/*vep*"))]
+    agreement("VEP", [outcome for text in outputs for outcome in vep_outcomes(index, text)], 250)
+
+
+def chr22_variants(index, genome):
+    """HG002's own, and random ones inside exons whose bases the genome file has."""
+    rows = rows_of(text_of(DATA / "vcf/GRCh38/HG002.GIAB.chr22.vcf.gz"))
+    sites = {(int(row[1]), row[3], row[4]) for row in rows if "," not in row[4]}
+    rng = random.Random(0)
+    for start, length, *_ in index.on("GRCh38").exons.tolist():
+        contig, start = place(start)
+        for _ in range(3 if contig == "22" and length > 40 else 0):
+            at = start + rng.randrange(10, length - 20)
+            removed, added = rng.choice([(1, 1), (1, 1), (2, 2), (4, 1), (7, 1), (1, 4), (1, 7)])
+            ref = genome[at : at + removed]
+            alt = ref[: removed != added] + "".join(
+                rng.choices("ACGT", k=added - (removed != added))
+            )
+            sites.add((at + 1, ref, alt))
+    return [
+        f"chr22 {at} {ref} {alt}"
+        for at, ref, alt in sorted(sites)
+        if ref != alt and genome.startswith(ref, at - 1) and "N" not in genome[at - 3 : at + 9]
+    ]
+
+
+def csq_outcomes(index, output):
+    for row, ours in zip(rows_of(output), fields_of(output), strict=True):
+        found = re.search("BCSQ=([^;]*)", row[7])
+        theirs = {}
+        for kinds, _, name, *rest in (e.split("|") for e in found[1].split(",")) if found else ():
+            if re.search("missense|inframe", kinds) and "stop_" not in kinds and index.named(name):
+                theirs[name] = re.fullmatch(r"(\d+)(\D+)>\d+(\D+)", rest[2]).groups()
+        if not theirs and "VA_TX" not in ours:
+            yield "(neither missense nor in-frame in both)"
+            continue
+        if (name := ours.get("VA_TX")) in theirs:
+            protein, (number, ref, alt) = protein_of(index, name), theirs[name]
+            mutant = Change(int(number) - 1, ref, alt).apply(protein)
+            if hgvs.parse(ours["VA_HGVSP"], protein).apply(protein) == mutant:
+                yield "agree"
+                continue
+        print(row[1:5], found and found[1], ours)
+        yield "differ"
+
+
+@needs("bcftools")
+def test_bcftools_csq(annotate, index, tmp_path):
+    fasta, gff = DATA / "genome/GRCh38.partial.fa.gz", tmp_path / "chr22.gff3"
+    lines = text_of(DATA / "transcripts/mane.GRCh38.gff3.gz").splitlines(keepends=True)
+    gff.write_bytes(b"".join(line for line in lines if line.startswith(b"chr22\t")))
+    records = chr22_variants(index, pysam.FastaFile(str(fasta)).fetch("chr22").upper())
+    command = ["bcftools", "csq", "-l", "-f", fasta, "-g", gff, "-"]
+    called = subprocess.run(command, input=vcf(*records), capture_output=True, check=True)
+    agreement("bcftools csq", csq_outcomes(index, annotate(called.stdout)), 7000)
