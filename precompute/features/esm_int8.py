@@ -93,7 +93,7 @@ def after_attention(layer: Layer, x: Tensor, sums: Tensor) -> Tensor:
 
 
 class Encoder:
-    """Compiling needs a C++ compiler and half a minute, and repays that on thousands of proteins."""
+    """Compiling needs a C++ compiler and half a minute, which hundreds of proteins repay."""
 
     def __init__(self, model: Any, compiled: bool) -> None:
         heads = model.config.num_attention_heads

@@ -1,0 +1,1 @@
+"""Per-residue features, from the sequence, its relatives and its contact graph."""

@@ -1,0 +1,128 @@
+"""Tables of labelled variants, placed on the proteins of the transcript index."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from annotator import variants
+from annotator.alleles import Alleles
+from annotator.contigs import ASSEMBLIES, locus
+from annotator.effects import find_effects
+from annotator.errors import InputError
+from annotator.protein import AMINO_ACIDS, OTHER, Change, digest
+from annotator.transcripts import Transcripts
+from precompute.features.matching import residue_map
+
+Placed = tuple[int, Change]  # a transcript, and a normalised change of its protein
+ALLELE = ["chrom", "pos", "ref", "alt"]
+PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
+FLANK = 2  # residues that two isoforms must share around a change
+_LABELS = {"0": "0", "benign": "0", "1": "1", "pathogenic": "1", "": ""}
+_residue_map = lru_cache(64)(residue_map)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Everything as text, because `NA` is a peptide. Column names are in lower case."""
+    separator = "," if ".csv" in path.name.lower() else "\t"
+    try:
+        table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False)
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is not a table of UTF-8 text: {error}") from None
+    table = table.rename(columns=lambda name: name.strip("# ").lower()).fillna("")
+    table = table.loc[:, ~table.columns.duplicated()].apply(lambda column: column.str.strip())
+    return table[(table != "").any(axis=1)]
+
+
+def _by_allele(index: Transcripts, table: pd.DataFrame, assembly: str) -> dict[int, Placed]:
+    """By row: the first transcript that the allele changes, of the row's gene if it can be."""
+    builds = table["build"].str.upper() if "build" in table else "GRCH38"
+    rows = np.flatnonzero((builds == assembly.upper()) & table["pos"].str.isdecimal())
+    sites = table.iloc[rows][ALLELE].to_numpy().tolist()
+    alleles = Alleles.of((locus(c, int(p) - 1), r.encode(), a.encode()) for c, p, r, a in sites)
+    effects = find_effects(index, index.on(assembly), alleles)
+    changed = np.flatnonzero(effects.changed & (effects.note == 0))
+    transcripts = effects.transcript[changed]
+    genes = table["gene"].to_numpy(str) if "gene" in table else np.full(len(table), "")
+    own = index.genes[transcripts].astype(str) == genes[rows[effects.allele[changed]]]
+    placed = {}
+    for row in changed[np.lexsort((-transcripts, own))].tolist():  # the best comes last
+        change = effects.changes.get(row)
+        if change is None and effects.ref[row] != OTHER:
+            ref, alt = AMINO_ACIDS[effects.ref[row]], AMINO_ACIDS[effects.alt[row]]
+            change = Change(int(effects.position[row]), ref, alt)
+        if change:
+            placed[int(rows[effects.allele[row]])] = int(effects.transcript[row]), change
+    return placed
+
+
+def _by_sequence(index: Transcripts, gene: str, sequence: str, change: Change) -> Placed | None:
+    """Moves a change of any isoform to a transcript of the gene that shares its surroundings."""
+    if not 0 <= change.start <= len(sequence) or not sequence.startswith(change.ref, change.start):
+        return None
+    start, stop = max(0, change.start - FLANK), min(len(sequence), change.stop + FLANK)
+    same = np.flatnonzero(index.digests == digest(sequence).encode()).tolist()
+    for transcript in same or index.named(gene):
+        protein = index.protein(transcript)
+        there = int(_residue_map(sequence, protein)[start])
+        if there >= 0 and protein.startswith(sequence[start:stop], there):
+            moved = variants.checked(protein, change._replace(start=change.start + there - start))
+            return (transcript, moved) if moved else None
+    return None
+
+
+def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
+    """Adds each row's `protein`, `change` and `kind`; `change` is None if it cannot be placed.
+
+    A row is placed by its VCF allele, on the assembly `placed_on`, or else by its protein change.
+    """
+    placed: dict[int, Placed | None] = {}
+    assemblies = np.full(len(table), "", object)
+    for assembly in ASSEMBLIES if set(ALLELE) <= set(table) else ():
+        found = _by_allele(index, table, assembly)
+        placed |= found
+        assemblies[list(found)] = assembly
+    if set(PROTEIN_CHANGE) <= set(table):
+        for i, row in enumerate(table.to_dict("records")):
+            start = row["aa_start"].removesuffix(".0")
+            if i not in placed and start.isdecimal() and row["wt_seq"]:
+                change = Change(int(start) - 1, row["aa_ref"].upper(), row["aa_alt"].upper())
+                placed[i] = _by_sequence(index, row.get("gene", ""), row["wt_seq"].upper(), change)
+    rows = [placed.get(i) for i in range(len(table))]
+
+    def named(column: np.ndarray) -> list[str]:
+        return [column[row[0]].decode() if row else "" for row in rows]
+
+    return table.assign(
+        placed_on=assemblies,
+        placed_gene=named(index.genes),
+        placed_transcript=named(index.names),
+        protein=pd.Series([row and index.protein(row[0]) for row in rows], table.index, object),
+        change=pd.Series([row and row[1] for row in rows], table.index, object),
+        kind=[row[1].kind if row else -1 for row in rows],
+    )
+
+
+def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
+    table = read_table(path)
+    if not (set(ALLELE) <= set(table) or set(PROTEIN_CHANGE) <= set(table)):
+        raise InputError(
+            f"{path} must start with a header that has the columns {', '.join(ALLELE)} or "
+            f"{', '.join(PROTEIN_CHANGE)}, separated by tabs (by commas in a .csv)"
+        )
+    return place(index, table)
+
+
+def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:
+    """The rows that have a label, with `label` as 0 or 1."""
+    table = read_variants(index, path)
+    if "label" not in table:
+        raise InputError(f"{path} has no `label` column")
+    labels = table["label"].str.lower().str.removesuffix(".0").map(_LABELS)
+    for row in labels.index[labels.isna()][:1]:
+        raise InputError(
+            f"{path}: row {row + 1} has the label {table['label'][row]!r}, "
+            "not 1, 0, pathogenic or benign"
+        )
+    return table[labels != ""].assign(label=labels[labels != ""].astype(int))

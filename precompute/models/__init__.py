@@ -1,0 +1,1 @@
+"""The trained parts: the graph autoencoder, the heads, and the codebooks."""

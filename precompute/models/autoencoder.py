@@ -1,0 +1,165 @@
+"""A graph convolutional autoencoder on contact graphs, fed with language-model vectors.
+
+From its embedding it learns to recover the graph's edges, and the residues that orthologues and
+paralogues have at each place, which it is never shown. No label is involved, so it can learn from
+millions of residues what the labelled variants are too few to teach.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import gelu, one_hot, pad
+
+from annotator.arrays import Array
+from annotator.protein import OTHER
+from precompute.features.embeddings import Packed
+from precompute.features.graph import SHAPE_FEATURES, Graph
+from precompute.features.residues import Evidence
+from precompute.models.fitting import optimise
+
+WIDTH = 128
+EDGE_WIDTH = 32
+TARGETS = 2  # orthologues and paralogues
+CROP = 1400  # residues of one protein in a step
+BATCH_RESIDUES = 1500
+
+
+class Example(NamedTuple):
+    residues: Array
+    packed: Packed
+    graph: Graph
+    seen: Array  # [residue, target, amino acid]: whether any aligned protein has it
+    depth: Array  # [residue, target]: log(1 + aligned proteins)
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Example":
+        relatives = evidence.orthologues, evidence.paralogues
+        seen = np.stack([each.substitutes[0] > 0 for each in relatives], 1)
+        depth = np.stack([each.sites[:, 0] for each in relatives], 1)
+        return cls(evidence.residues, evidence.packed, evidence.graph, seen, depth)
+
+
+class Layer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH)
+        self.mix, self.out = nn.Linear(4 * WIDTH, 2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH)
+
+    def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
+        h = self.norm(x)
+        with torch.autocast("cpu", enabled=False):
+            around = torch.sparse.mm(adjacency, h).unflatten(0, (2, -1))
+        chain = pad(h[1:], (0, 0, 0, 1)) + pad(h[:-1], (0, 0, 1, 0))
+        return x + self.out(gelu(self.mix(torch.cat([h, *around, chain / 2], 1))))
+
+
+def _adjacency(graph: Graph) -> Tensor:
+    """Means over all contacts, stacked on means over distant ones."""
+    parts = [matrix.tocoo() for matrix in (graph.neighbours, graph.distant_neighbours)]
+    rows = np.r_[parts[0].row, parts[1].row + graph.length]
+    places = torch.from_numpy(np.stack([rows, np.r_[parts[0].col, parts[1].col]]).astype(np.int64))
+    values = torch.from_numpy(np.r_[parts[0].data, parts[1].data])
+    size = 2 * graph.length, graph.length
+    return torch.sparse_coo_tensor(places, values, size, check_invariants=False, is_coalesced=True)
+
+
+class Autoencoder(nn.Module):
+    centre: Tensor
+    spread: Tensor
+    usual: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(channels))
+        self.register_buffer("spread", torch.ones(channels))
+        # How often each exchange is seen anywhere. It reflects the genetic code as much as
+        # tolerance, so the network predicts only what a place adds to it.
+        self.register_buffer("usual", torch.zeros(OTHER + 1, TARGETS, OTHER))
+        self.read = nn.Linear(channels, 2 * WIDTH)
+        self.read_rest = nn.Linear(2 * OTHER + 1 + SHAPE_FEATURES, 2 * WIDTH)
+        self.narrow = nn.Linear(2 * WIDTH, WIDTH)
+        self.layers = nn.ModuleList([Layer(), Layer()])
+        self.norm = nn.LayerNorm(WIDTH)
+        self.edges = nn.Linear(WIDTH, EDGE_WIDTH)
+        self.tolerance = nn.Linear(WIDTH, TARGETS * OTHER)
+        self.odds_weight = nn.Parameter(torch.full((TARGETS, 1), 0.2))
+        self.depth_weight = nn.Parameter(torch.full((TARGETS, 1), 0.7))
+
+    def forward(self, residues: Array, packed: Packed, graph: Graph) -> tuple[Tensor, Tensor]:
+        """The embedding, and how likely each amino acid is to be seen in each kind of relative."""
+        low, step = torch.from_numpy(packed.scale)
+        codes = torch.from_numpy(packed.codes).float()
+        vectors = torch.addcmul((low - self.centre) / self.spread, codes, step / self.spread)
+        odds = torch.from_numpy(packed.log_probabilities).clamp_min(-14) + 5
+        letters = one_hot(torch.from_numpy(residues).long(), OTHER + 1)
+        rest = torch.cat([odds / 3, letters, torch.from_numpy(graph.shape())], 1)
+        adjacency = _adjacency(graph)
+        with torch.autocast("cpu", torch.bfloat16):
+            x = self.narrow(gelu(self.read(vectors) + self.read_rest(rest))).float()
+            for layer in self.layers:
+                x = layer(x, adjacency)
+        embedding = self.norm(x)
+        tolerance = self.tolerance(embedding).unflatten(1, (TARGETS, OTHER))
+        return embedding, tolerance + self.odds_weight * odds[:, None]
+
+    def edge_logits(self, embedding: Tensor, contacts: Array, rng: np.random.Generator) -> Tensor:
+        """Of the contacts, and of as many pairs drawn at random: two rows."""
+        pairs = np.stack([contacts, np.c_[contacts[:, 0], rng.permutation(contacts[:, 1])]])
+        ends = self.edges(embedding).index_select(0, torch.from_numpy(pairs).ravel().long())
+        return ends.view(2, len(contacts), 2, EDGE_WIDTH).prod(2).sum(-1) / EDGE_WIDTH**0.5 - 1
+
+    def loss(self, example: Example, rng: np.random.Generator) -> Tensor:
+        """Summed over residues."""
+        residues, packed, graph, seen, depth = example
+        if rng.random() < 0.15:
+            graph = Graph(len(residues))
+        embedding, tolerance = self(residues, packed, graph)
+        wild, depths = torch.from_numpy(residues).long(), torch.from_numpy(depth)[..., None].float()
+        logits = tolerance + self.usual[wild] + self.depth_weight * (depths - 3)
+        asked = (depths > 0) & (torch.arange(OTHER) != wild[:, None, None])
+        loss = cross_entropy(logits, torch.from_numpy(seen).float(), asked.float(), reduction="sum")
+        if len(contacts := example.graph.contacts):
+            sample = contacts[rng.integers(len(contacts), size=len(residues))]
+            edges = self.edge_logits(embedding, sample, rng)
+            truth = torch.tensor([[1.0], [0.0]]).expand_as(edges)
+            loss = loss + 0.2 * cross_entropy(edges, truth, reduction="sum")
+        return loss
+
+
+def _cropped(example: Example, rng: np.random.Generator) -> Example:
+    residues, packed, graph, seen, depth = example
+    start = int(rng.integers(max(1, len(residues) - CROP + 1)))
+    rows = slice(start, start + CROP)
+    contacts = graph.contacts - start
+    graph = Graph(len(residues[rows]), contacts[((contacts >= 0) & (contacts < CROP)).all(1)])
+    packed = Packed(packed.log_probabilities[rows], packed.codes[rows], packed.scale)
+    return Example(residues[rows], packed, graph, seen[rows], depth[rows])
+
+
+def train_autoencoder(examples: Sequence[Example], epochs: int) -> Autoencoder:
+    torch.manual_seed(0)
+    rng = np.random.default_rng(0)
+    sample = np.vstack([e.packed.vectors(slice(None, None, 50)) for e in examples[:1000]])
+    model = Autoencoder(sample.shape[1])
+    model.centre, model.spread = torch.from_numpy(sample.mean(0)), torch.from_numpy(sample.std(0))
+    seen, asked = np.full(model.usual.shape, 0.05), np.ones(model.usual.shape)
+    for example in examples[:1000]:
+        letters = np.eye(OTHER + 1, dtype=np.float32)[example.residues]
+        seen += np.tensordot(letters, example.seen, (0, 0))
+        asked += (letters.T @ (example.depth > 0))[..., None]
+    model.usual = torch.from_numpy(seen / asked).float().logit(1e-4)
+
+    order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
+    sizes = np.cumsum([min(len(examples[i].residues), CROP) for i in order])
+    batches = np.split(order, np.flatnonzero(np.diff(sizes // BATCH_RESIDUES)) + 1)
+
+    def loss(batch: Array) -> Tensor:
+        losses = [model.loss(_cropped(examples[i], rng), rng) for i in batch]
+        return torch.stack(losses).sum() / BATCH_RESIDUES
+
+    optimise(model, batches, loss, rate=1.5e-3, decay=0.05)
+    return model

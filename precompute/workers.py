@@ -1,0 +1,61 @@
+"""Runs one job a protein on several cores."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from threading import Thread
+from typing import Any, TypeVar
+
+import torch
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+_work: Callable[[Any], Any]
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _start(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _alone(work: Callable[[Item], Result], item: Item) -> Result:
+    """On one thread, so that sums are added in one order whatever the number of cores."""
+    torch.set_num_threads(1)
+    return work(item)
+
+
+def _run(item: Any) -> Any:
+    return _alone(_work, item)
+
+
+def in_workers(
+    work: Callable[[Item], Result], items: Iterable[Item], count: int
+) -> Iterator[Result]:
+    """`map`. Each worker gets its own copy of `work`, which should load its heavy parts lazily."""
+    if count <= 1:
+        with threadpool_limits(1):
+            yield from (_alone(work, item) for item in items)
+        return
+    # glibc otherwise hands each layer's activations back to the kernel, and faults them in again.
+    for setting in ("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"):
+        os.environ.setdefault(setting, str(2 << 30))
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work,))
+    try:
+        yield from pool.map(_run, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def progress(items: Iterable[Item], count: int, label: str) -> Iterable[Item]:
+    """Shown on a terminal only."""
+    return tqdm(items, label, count, leave=False, disable=None)
