@@ -61,8 +61,8 @@ def build(
     machine: Machine,
     shard: tuple[int, int] = (0, 1),
     keep_embeddings: bool = True,
-) -> int:
-    """How many proteins had to be scored."""
+) -> str:
+    """Says what was done."""
     model = Model.read(model_path)
     # Compiled layers round differently, so the whole job decides, not what is left of it.
     describer = Describer(machine.embeddings(model.language_model, sum(map(len, proteins))))
@@ -84,4 +84,9 @@ def build(
                 finished, saved = [], time.monotonic()
         writer.add(finished)
         writer.compact()
-    return len(pending)
+    bare = sum(each.contacts is None for each in pending)
+    alone = sum(not len(each.orthologues) for each in pending)
+    return (
+        f"scored {len(pending):,} proteins, {bare:,} without a structure and {alone:,} without an "
+        f"alignment; {len(proteins) - len(pending):,} were in the store already"
+    )

@@ -1,6 +1,7 @@
 """Measures stored scores against labelled tables, through the public API."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from annotator import Annotation, Annotator
 from annotator.arrays import Array
 from annotator.protein import Kind
-from precompute.calibration import VERY_STRONG, required_ratio
+from precompute.training.calibration import VERY_STRONG, required_ratio
 
 ROUNDS = 1000
 PER_CLASS = 5  # a protein needs this many labels of each class for an AUROC of its own
@@ -43,7 +44,7 @@ def per_protein_auroc(labels: Array, scores: Array, genes: Array) -> float:
     return float(np.mean([auroc(labels[r], scores[r]) for r in usable])) if usable else np.nan
 
 
-def with_scores(stores: Sequence[str], table: pd.DataFrame) -> pd.DataFrame:
+def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
     """Adds our fields to a table from `read_labelled`: by allele, or else by protein change."""
     annotator = Annotator(stores)
     found = [Annotation()] * len(table)
@@ -85,6 +86,25 @@ def compare(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
         )
     names = ["score", "rows", "of", "auroc", "low", "high", "per_protein"]
     return pd.DataFrame(rows, columns=names)
+
+
+def summary(table: pd.DataFrame, peers: Sequence[str]) -> pd.DataFrame:
+    """Each kind alone, and then beside each rival on the rows that both score."""
+    missense = table["kind"] == Kind.MISSENSE
+    parts = {"missense": table[missense], "indels": table[~missense & table["change"].notna()]}
+    parts |= {
+        f"{k.name.lower()}s": table[table["kind"] == k] for k in (Kind.DELETION, Kind.INSERTION)
+    }
+    results = []
+    for name, part in parts.items():
+        ours = ["GAE"] if name == "missense" else ["SHINE"]
+        rivals = [[], *([peer] for peer in peers)]
+        if name != "missense":
+            rivals[0] = ["length"]
+        elif "cadd_phred" in table:
+            rivals.append(["GAE_CADD", "cadd_phred"])
+        results += [compare(part, ours + each).assign(variants=name) for each in rivals]
+    return pd.concat(results).set_index("variants").reset_index()
 
 
 def evidence(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """Tables of labelled variants, placed on the proteins of the transcript index."""
 
+import io
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +17,43 @@ from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, OTHER, Change, digest
 from annotator.transcripts import Transcripts
 from precompute.features.matching import residue_map
+from precompute.text import open_text
 
 Placed = tuple[int, Change]  # a transcript, and a normalised change of its protein
 ALLELE = ["chrom", "pos", "ref", "alt"]
 PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
+HEADER_WITHIN = 200  # lines
 FLANK = 2  # residues that two isoforms must share around a change
 _LABELS = {"0": "0", "benign": "0", "1": "1", "pathogenic": "1", "": ""}
 _residue_map = lru_cache(64)(residue_map)
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    """Everything as text, because `NA` is a peptide. Column names are in lower case."""
-    separator = "," if ".csv" in path.name.lower() else "\t"
+def _name(cell: str) -> str:
+    return cell.strip('#" \n').lower()
+
+
+def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
+    """From the first line that has all the columns of a layout. Column names are in lower case.
+
+    Everything is text, because `NA` is a peptide.
+    """
+    with open_text(path) as text:
+        for line, separator in ((line, s) for line in islice(text, HEADER_WITHIN) for s in "\t,;"):
+            names = [*map(_name, line.split(separator))]
+            if any(set(layout) <= set(names) for layout in layouts):
+                break
+        else:
+            wanted = " or ".join(", ".join(layout) for layout in layouts)
+            raise InputError(f"{path} needs a header, in UTF-8, with the columns {wanted}")
+        body = io.StringIO(line + text.read())
     try:
-        table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False, index_col=False)
-    except (ValueError, EOFError) as error:
-        raise InputError(f"{path} is not a table of UTF-8 text: {error}") from None
-    table = table.rename(columns=lambda name: name.strip("# ").lower()).fillna("")
-    table = table.loc[:, ~table.columns.duplicated()].apply(lambda column: column.str.strip())
+        cells = pd.read_csv(body, sep=separator, header=None, dtype=str, keep_default_na=False)
+    except ValueError as error:
+        raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
+    table = cells.iloc[1:].set_axis([*map(_name, cells.iloc[0])], axis=1).fillna("")
+    for name in set(table.columns[table.columns.duplicated()]) - {""}:
+        raise InputError(f"{path} has two columns named {name}")
+    table = table.drop(columns="", errors="ignore").apply(lambda column: column.str.strip())
     return table[(table != "").any(axis=1)]
 
 
@@ -105,13 +127,7 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
-    table = read_table(path)
-    if not (set(ALLELE) <= set(table) or set(PROTEIN_CHANGE) <= set(table)):
-        raise InputError(
-            f"{path} must start with a header that has the columns {', '.join(ALLELE)} or "
-            f"{', '.join(PROTEIN_CHANGE)}, separated by tabs (by commas in a .csv)"
-        )
-    return place(index, table)
+    return place(index, read_table(path, ALLELE, PROTEIN_CHANGE))
 
 
 def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:
@@ -122,7 +138,21 @@ def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:
     labels = table["label"].str.lower().str.removesuffix(".0").map(_LABELS)
     for row in labels.index[labels.isna()][:1]:
         raise InputError(
-            f"{path}: row {row + 1} has the label {table['label'][row]!r}, "
+            f"{path}: row {row} has the label {table['label'][row]!r}, "
             "not 1, 0, pathogenic or benign"
         )
     return table[labels != ""].assign(label=labels[labels != ""].astype(int))
+
+
+def is_test(table: pd.DataFrame) -> pd.Series:
+    return table.reindex(columns=["split"], fill_value="")["split"].str.lower() == "test"
+
+
+def held_out_split(table: pd.DataFrame) -> pd.DataFrame:
+    """The `test` rows, or all rows of a table that has none."""
+    return table[is_test(table)] if is_test(table).any() else table
+
+
+def unplaced(table: pd.DataFrame) -> str:
+    count = table["change"].isna().sum()
+    return f"{len(table):,} rows, of which {count:,} are not missense or in-frame on a transcript"

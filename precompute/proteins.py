@@ -1,6 +1,7 @@
 """Chooses the proteins of a build: each sequence, with the FASTA ids that it goes by."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from annotator.errors import InputError
@@ -19,6 +20,11 @@ def _own_index(store: Path) -> list[Path]:
     return [store / INDEX_FILE] if (store / INDEX_FILE).exists() else []
 
 
+def index_of(stores: Sequence[Path]) -> Transcripts:
+    """The stores' own transcripts, over the packaged ones."""
+    return Transcripts([*(path for store in stores for path in _own_index(store)), PACKAGED_INDEX])
+
+
 def of_index(store: Path) -> Proteins:
     """Of the store's own transcript index, or else of the packaged one."""
     index = Transcripts(_own_index(store) or [PACKAGED_INDEX])
@@ -26,7 +32,7 @@ def of_index(store: Path) -> Proteins:
 
 
 def of_genes(store: Path, path: Path) -> Proteins:
-    index = Transcripts([*_own_index(store), PACKAGED_INDEX])
+    index = index_of([store])
     names = read_gene_list(path)
     if unknown := [name for name in names if not index.named(name)]:
         raise InputError(f"{path}: the transcript index has no {', '.join(unknown[:20])}")

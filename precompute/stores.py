@@ -56,7 +56,7 @@ def _arrays(proteins: Sequence[Scored]) -> dict[str, Array]:
         for change, scores in p.variants.items()
     ):
         columns = ["digest", "start", "ref", "alt", "score", "with_cadd"]
-        arrays["variants"] = np.rec.fromrecords(rows, names=columns)
+        arrays["variants"] = np.rec.fromrecords(rows, formats=None, names=columns)
     return arrays
 
 

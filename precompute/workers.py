@@ -11,7 +11,8 @@ import torch
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _work: Callable[[Any], Any]
 
 

@@ -33,7 +33,7 @@ class LanguageModel:
         logging.disable_progress_bar()
         logging.set_verbosity_error()
         self.device = device
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.tokenizer: Any = AutoTokenizer.from_pretrained(name)
         self.model: Any = EsmForMaskedLM.from_pretrained(name, use_safetensors=True)
         self.model.eval().to(device)
         self.encoder = Encoder(self.model, compiled) if device == "cpu" else None

@@ -21,7 +21,8 @@ from precompute.features.graph import SHAPE_FEATURES, Graph
 from precompute.features.residues import Evidence
 from precompute.models.fitting import optimise
 
-WIDTH = 128
+WIDTH, DEPTH = 192, 3
+EMBEDDING_WIDTH = 128
 EDGE_WIDTH = 32
 TARGETS = 2  # orthologues and paralogues
 CROP = 1400  # residues of one protein in a step
@@ -82,10 +83,10 @@ class Autoencoder(nn.Module):
         self.read = nn.Linear(channels, 2 * WIDTH)
         self.read_rest = nn.Linear(2 * OTHER + 1 + SHAPE_FEATURES, 2 * WIDTH)
         self.narrow = nn.Linear(2 * WIDTH, WIDTH)
-        self.layers = nn.ModuleList([Layer(), Layer()])
-        self.norm = nn.LayerNorm(WIDTH)
-        self.edges = nn.Linear(WIDTH, EDGE_WIDTH)
-        self.tolerance = nn.Linear(WIDTH, TARGETS * OTHER)
+        self.layers = nn.ModuleList(Layer() for _ in range(DEPTH))
+        self.embed = nn.Sequential(nn.Linear(WIDTH, EMBEDDING_WIDTH), nn.LayerNorm(EMBEDDING_WIDTH))
+        self.edges = nn.Linear(EMBEDDING_WIDTH, EDGE_WIDTH)
+        self.tolerance = nn.Linear(EMBEDDING_WIDTH, TARGETS * OTHER)
         self.odds_weight = nn.Parameter(torch.full((TARGETS, 1), 0.2))
         self.depth_weight = nn.Parameter(torch.full((TARGETS, 1), 0.7))
 
@@ -102,7 +103,7 @@ class Autoencoder(nn.Module):
             x = self.narrow(gelu(self.read(vectors) + self.read_rest(rest))).float()
             for layer in self.layers:
                 x = layer(x, adjacency)
-        embedding = self.norm(x)
+        embedding = self.embed(x)
         tolerance = self.tolerance(embedding).unflatten(1, (TARGETS, OTHER))
         return embedding, tolerance + self.odds_weight * odds[:, None]
 

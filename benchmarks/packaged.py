@@ -1,0 +1,92 @@
+"""Makes what the package ships, from the development data: `index`, `model` or `store`.
+
+python -m benchmarks.packaged model ../shared/data OUT --cache CACHE
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import pysam
+
+from annotator import cli
+from precompute.labels import read_table
+
+LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
+# Public samples, whose variants stand in for a population when missense scores are calibrated.
+SAMPLES = (
+    "GRCh38/1000G.100samples.chr22",
+    "GRCh38/CEPH_trio.chr1-3_22",
+    "GRCh38/HG002.GIAB.chr22",
+    "GRCh38/HG03517.1000G.exome_wide",
+    "GRCh37/NA12878.freebayes.exome",
+)
+
+
+def _families(data: Path) -> pd.DataFrame:
+    genes = read_table(data / "transcripts/mane.uniprot.tsv.gz", ["symbol"])
+    by_symbol = genes["uniprot_by_symbol"]
+    genes["accession"] = by_symbol.where(by_symbol != "", genes["uniprot_by_enst"])
+    families = genes.merge(read_table(data / "proteins/families.tsv.gz", ["family"]))
+    return families.rename(columns={"symbol": "gene"})[["gene", "family"]]
+
+
+def _sample_snvs(data: Path) -> pd.DataFrame:
+    rows = set()
+    for sample in SAMPLES:
+        with pysam.VariantFile(str(data / f"vcf/{sample}.vcf.gz"), drop_samples=True) as vcf:
+            rows |= {
+                (sample[:6], record.chrom, record.pos, record.ref, alt)
+                for record in vcf
+                for alt in record.alts or ()
+                if len(record.ref or "") == len(alt) == 1
+            }
+    return pd.DataFrame(sorted(rows), columns=["build", "chrom", "pos", "ref", "alt"])
+
+
+def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
+    def saved(name: str, table: pd.DataFrame) -> Path:
+        table.to_csv(scratch / name, sep="\t", index=False)
+        return scratch / name
+
+    sources = [
+        f"--structures={data}/structures/contacts.h5",
+        f"--alignments={data}/alignments/mammals.tar.xz",
+    ]
+    if step == "index":
+        return [
+            "transcripts",
+            f"--store={out}",
+            f"--gff={data}/transcripts/mane.GRCh38.gff3.gz",
+            f"--fasta={data}/transcripts/mane.cds.fa.gz",
+            f"--mane-summary={data}/transcripts/MANE.GRCh38.v1.5.summary.txt.gz",
+            f"--chain={data}/genome/hg19ToHg38.over.chain.gz",
+        ]
+    if step == "store":
+        return ["build", f"--store={out}", "--scores-only", *sources]
+    cannon = read_table(data / "indels/cannon2023.tsv.gz", ["ddd_novel"])
+    return [
+        "train",
+        f"{data}/missense/clinvar.tsv.gz",
+        f"{data}/indels/clinvar2026.tsv.gz",
+        f"{data}/indels/shine_train.tsv.gz",
+        f"--hold-out={data}/indels/shine_hotspot_test.tsv.gz",
+        f"--hold-out={data}/indels/shine_ndd_test_sample.tsv.gz",
+        f"--hold-out={saved('ddd.tsv', cannon[cannon['ddd_novel'] == '1'])}",
+        f"--families={saved('families.tsv', _families(data))}",
+        f"--population={saved('samples.tsv', _sample_snvs(data))}",
+        f"--population={data}/indels/gnomad_unlabelled.tsv.gz",
+        f"--language-model={LANGUAGE_MODEL}",
+        f"--output={out}",
+        *sources,
+    ]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4 or sys.argv[1] not in ("index", "model", "store"):
+        sys.exit(__doc__)
+    step, data, out, *more = sys.argv[1:]
+    with TemporaryDirectory() as scratch:
+        given = arguments(step, Path(data), Path(out), Path(scratch))
+        sys.exit(cli.run(["precompute", *given, *more]))

@@ -1,0 +1,1 @@
+"""From labelled variants to a calibrated model."""
