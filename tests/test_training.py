@@ -46,8 +46,9 @@ def saved(folder, table, name="labels.tsv"):
 
 
 @cache
-def trained_in(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained")
+def trained_in(base):
+    folder = base / "trained"
+    folder.mkdir()
     options = f"--language-model={SMALLEST}", "--workers=1", f"--cache={folder}/cache"
     assert (
         precompute("train", saved(folder, labelled_rows()), "-o", folder / "model", *options) == 0
@@ -57,7 +58,7 @@ def trained_in(tmp_path_factory):
 
 @pytest.fixture
 def trained(tmp_path_factory):
-    return trained_in(tmp_path_factory)
+    return trained_in(tmp_path_factory.getbasetemp())
 
 
 def test_a_trained_model_scores_genes_that_it_never_saw(trained, capsys):

@@ -1,0 +1,123 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from builders import DATA, needs_data, repetitive_genes, vcf, write_genes
+from test_structures import pdb, random_protein, write
+from test_training import precompute, trained_in
+
+from annotator import Annotator, cli
+from annotator.store import Store
+from precompute import stores
+
+PROTEINS = {f"P{n}": "M" + random_protein(40 + n, n) for n in range(5)}
+# Saves after every protein, and dies without warning as it is about to save the third.
+DYING = """
+import os, sys
+from annotator import cli
+from precompute import build, stores
+
+build.SECONDS_BETWEEN_PARTS, publish = -1, stores.StoreWriter._publish
+def publish_or_die(writer, parts):
+    os.kill(os.getpid(), 9) if len(parts) == 3 else publish(writer, parts)
+stores.StoreWriter._publish = publish_or_die
+cli.run(sys.argv[1:])
+"""
+
+
+@pytest.fixture
+def options(tmp_path, tmp_path_factory):
+    (tmp_path / "proteins.fa").write_text("".join(f">{n}\n{s}\n" for n, s in PROTEINS.items()))
+    model = trained_in(tmp_path_factory.getbasetemp()) / "model"
+    return f"--model={model}", f"--fasta={tmp_path}/proteins.fa"
+
+
+def sources_of(store):
+    return {p.names[0]: p.source for part in Store(store).parts for p in stores.read_proteins(part)}
+
+
+def test_new_proteins_are_scored_from_what_there_is(tmp_path, options, capsys):
+    files = {"any name.pdb": pdb(PROTEINS["P0"]), "cut.cif.gz": "data_cut\nloop_\n_atom"}
+    structures, store = write(tmp_path / "structures", files), tmp_path / "store"
+    assert precompute("build", "--store", store, *options) == 0
+    before = {name: Annotator([store]).matrix(name).substitutions for name in ("P0", "P1")}
+    assert np.isfinite(before["P0"][1:]).sum(1).tolist() == [19] * 40
+
+    assert precompute("build", "--store", store, "--structures", structures, *options) == 0
+    said = capsys.readouterr().err
+    assert "cut.cif.gz" in said and "scored 1 proteins" in said and "4 were in the store" in said
+    assert "(41 of 41 residues); no alignment" in sources_of(store)["P0"]
+    assert sources_of(store)["P1"].startswith("no structure; no alignment")
+    after = {name: Annotator([store]).matrix(name).substitutions for name in before}
+    assert [np.array_equal(before[n], after[n], equal_nan=True) for n in after] == [False, True]
+
+    assert cli.run(["lookup", f"--store={store}", f"P0:p.{PROTEINS['P0'][9]}10W"]) == 0
+    assert f"\t{after['P0'][9, -2]:.4f}\t" in capsys.readouterr().out
+
+
+def test_a_killed_build_resumes_to_the_same_bytes_as_shards_or_one_run(tmp_path, options, capsys):
+    command = [sys.executable, "-c", DYING, "precompute", "build", *options]
+    assert subprocess.run([*command, f"--store={tmp_path}/killed"], check=False).returncode == -9
+    assert len(stores.verify(tmp_path / "killed")) == 2
+    assert precompute("build", "--store", tmp_path / "killed", *options) == 0
+    assert "scored 3 proteins" in capsys.readouterr().err
+
+    assert precompute("build", "--store", tmp_path / "whole", *options) == 0
+    for shard in "12":
+        assert precompute("build", "--store", tmp_path / shard, f"--shard={shard}/2", *options) == 0
+    assert precompute("merge", "--store", tmp_path / "merged", tmp_path / "1", tmp_path / "2") == 0
+    files = [
+        {file.name: file.read_bytes() for file in (tmp_path / name).iterdir()}
+        for name in ("whole", "killed", "merged")
+    ]
+    assert files[0] == files[1] == files[2]
+
+
+def test_workers_give_the_bytes_of_one_process(tmp_path, options, monkeypatch):
+    monkeypatch.setattr("precompute.machine.RESIDUES_PER_WORKER", 1)
+    for count in "12":
+        assert precompute("build", "--store", tmp_path / count, "--workers", count, *options) == 0
+    assert Store(tmp_path / "1").identity == Store(tmp_path / "2").identity
+
+
+def test_a_vcf_gets_the_proteins_that_it_lacks(tmp_path, options, fields):
+    genome, genes = repetitive_genes()
+    write_genes(tmp_path, genome, genes)
+    record = "chr1 47 G A"
+    (tmp_path / "in.vcf").write_bytes(vcf(record))
+    assert fields(record, using=Annotator([tmp_path]))[0]["VA_NOTE"] == "not_in_store"
+    assert precompute("build", "--store", tmp_path, "--vcf", tmp_path / "in.vcf", options[0]) == 0
+    assert 0 <= float(fields(record, using=Annotator([tmp_path]))[0]["GAE"]) <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (">a\n" + "ACGT" * 10, "DNA or RNA"),
+        (">a\nMKV\n>a\nMKL", "two different sequences"),
+        (">a\nMK*V", "residue 3"),
+        (">a\n" + "M" * 100_001, "100,001 residues"),
+        ("MKV", "before any FASTA"),
+    ],
+    ids=range(5),
+)
+def test_a_fasta_of_something_else_is_refused(tmp_path, capsys, text, message):
+    (tmp_path / "in.fa").write_text(text)
+    assert precompute("build", "--store", tmp_path / "store", "--fasta", tmp_path / "in.fa") == 1
+    assert message in capsys.readouterr().err and not (tmp_path / "store").exists()
+
+
+@needs_data
+def test_the_packaged_model_gives_the_packaged_scores(tmp_path, packaged):
+    (tmp_path / "genes.txt").write_text("HBB\nSOD1\n")
+    sources = f"--structures={DATA}/structures/contacts.h5", f"--alignments={DATA}/alignments"
+    assert (
+        precompute("build", "--store", tmp_path, "--genes", tmp_path / "genes.txt", *sources) == 0
+    )
+    assert Store(tmp_path).manifest["tables"] == packaged.scorer.stores[0].manifest["tables"]
+    for gene in ("HBB", "SOD1"):
+        ours, theirs = Annotator([tmp_path]).matrix(gene), packaged.matrix(gene)
+        # Processors round the language model differently, which may move a residue's codes.
+        assert np.nanmean(np.abs(ours.substitutions - theirs.substitutions)) < 0.04
+        assert np.nanmean(np.abs(ours.deletions - theirs.deletions)) < 0.04
