@@ -25,6 +25,7 @@ PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
 HEADER_WITHIN = 200  # lines
 FLANK = 2  # residues that two isoforms must share around a change
 _LABELS = {"0": "0", "benign": "0", "1": "1", "pathogenic": "1", "": ""}
+_BUILDS = {"HG38": "GRCH38", "HG19": "GRCH37"}
 _residue_map = lru_cache(64)(residue_map)
 
 
@@ -59,7 +60,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
 
 def _by_allele(index: Transcripts, table: pd.DataFrame, assembly: str) -> dict[int, Placed]:
     """By row: the first transcript that the allele changes, of the row's gene if it can be."""
-    builds = table["build"].str.upper() if "build" in table else "GRCH38"
+    builds = table["build"].str.upper().replace(_BUILDS) if "build" in table else "GRCH38"
     rows = np.flatnonzero((builds == assembly.upper()) & table["pos"].str.isdecimal())
     sites = table.iloc[rows][ALLELE].to_numpy().tolist()
     alleles = Alleles.of((locus(c, int(p) - 1), r.encode(), a.encode()) for c, p, r, a in sites)
