@@ -270,7 +270,11 @@ def test_overlaid_partial_stores_agree_with_the_command(tmp_path, monkeypatch, i
 
 @pytest.mark.parametrize(
     ("consequence", "fields"),
-    [("missense_variant", {"VA_NOTE": "no_transcript"}), ("synonymous_variant", {})],
+    [
+        ("missense_variant", {"VA_NOTE": "no_transcript"}),
+        ("coding_sequence_variant", {"VA_NOTE": "no_transcript"}),
+        ("synonymous_variant", {}),
+    ],
 )
 def test_a_peptide_that_is_not_exported_is_noted(tmp_path, index, export, consequence, fields):
     transcripts = as_vep_has_them(index, ["KRAS"])

@@ -66,7 +66,7 @@ my %RESIDUE_OF;
   split //, 'KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF';
 
 # By file. They are kept out of $self, which VEP serialises after every forked batch.
-my (%HANDLES, %PROTEINS);
+my (%HANDLES, %PROTEINS, %LAST_FETCH);
 
 sub new {
   my $class  = shift;
@@ -107,7 +107,8 @@ sub run {
   $self->_annotate_allele($tva) unless $tva->{_vcf_annotate};
   return $tva->{_vcf_annotate} if ref $tva->{_vcf_annotate};
 
-  my $needs_score = grep { $_->SO_term =~ /^(?:missense|inframe|protein_altering)/ }
+  # coding_sequence_variant is what VEP says when it cannot tell, as at an exon's edge.
+  my $needs_score = grep { $_->SO_term =~ /^(?:missense|inframe|protein_altering|coding_sequence)/ }
     @{ $tva->get_all_OverlapConsequences };
   return $needs_score ? { VA_NOTE => 'no_transcript' } : {};
 }
@@ -120,13 +121,19 @@ sub _tabix {
   return $HANDLES{$file}{$$} ||= Bio::DB::HTS::Tabix->new(filename => $file, warnings => 0);
 }
 
+# Queries are most of the plugin's time, and transcripts that share a peptide repeat them.
 sub _fetch {
   my ($file, $name, $start, $stop) = @_;
-  my $lines = _tabix($file)->query(sprintf '%s:%d-%d', $name, $start + 1, $stop) or return;
+  my $region = sprintf '%s:%d-%d', $name, $start + 1, $stop;
+  my $known  = $LAST_FETCH{$file}{$region};
+  return @$known if $known;
+
+  my $lines = _tabix($file)->query($region) or return;
   my @rows;
   while (my $line = $lines->next) {
     push @rows, [split /\t/, $line];
   }
+  $LAST_FETCH{$file} = { $region => \@rows };
   return @rows;
 }
 
