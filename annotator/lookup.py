@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ import click
 from annotator import hgvs, options, plot, variant_table
 from annotator.annotation import Annotation
 from annotator.api import Annotator
+from annotator.contigs import ASSEMBLIES
 from annotator.errors import InputError
 from annotator.fields import FIELDS
 from annotator.files import published
@@ -26,6 +28,7 @@ _NO_HEADER = (
     "no row names a variant. A table needs a header with the columns chrom, pos, ref and alt; "
     "or gene and protein_change; or variant"
 )
+_NUMBER = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
 
 Result = Annotation | InputError
 
@@ -33,8 +36,8 @@ Result = Annotation | InputError
 def _inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula; an apostrophe makes it text."""
     text = " ".join(text.split())
-    is_number = re.fullmatch(r"[-+]?[\d.,]*([eE][-+]?\d+)?", text)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) and not is_number else text
+    is_formula = text.startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
+    return f"'{text}" if is_formula else text
 
 
 def _cells(row: Row, result: Result) -> list[str]:
@@ -42,7 +45,7 @@ def _cells(row: Row, result: Result) -> list[str]:
     if isinstance(result, InputError):
         return [*"." * len(FIELDS), f"error: {result}"]
     values = (f"{v:.4f}" if isinstance(v, float) else v for v in result.fields().values())
-    message = _UNSCORED if result == Annotation() else "."
+    message = row.caution or (_UNSCORED if result == Annotation() else ".")
     if (result.acmg or 0) < 0 and not genomic_allele(row.variant.strip()):
         message = _UNCHECKED
     return [*("." if value is None else str(value) for value in values), message]
@@ -67,8 +70,25 @@ def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
 
 
 def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
-    scored = annotator.score_many([row.variant for row in rows], [row.cadd for row in rows])
+    texts = [row.variant.encode("utf-8", "replace").decode() for row in rows]
+    scored = annotator.score_many(texts, [row.cadd for row in rows])
     return [InputError(r.error) if r.error else s for r, s in zip(rows, scored, strict=True)]
+
+
+def _caution_of_assembly(
+    annotator: Annotator, rows: Sequence[Row], results: Sequence[Result]
+) -> None:
+    """A position on the wrong assembly usually looks non-coding, and so harmless."""
+    other = copy(annotator)
+    (other.assembly,) = set(ASSEMBLIES) - {annotator.assembly}
+    unchanged = [
+        row
+        for row, result in zip(rows, results, strict=True)
+        if isinstance(result, Annotation) and not result.hgvsp
+    ]
+    for row, there in zip(unchanged, _results(other, unchanged), strict=True):
+        if isinstance(there, Annotation) and there.hgvsp:
+            row.caution = f"check --assembly: on {other.assembly} it is {there.gene} {there.hgvsp}"
 
 
 def _plot(
@@ -143,6 +163,10 @@ def command(
         click.echo(f"vcf-annotate: rows above the header, not read: {table.lines_above}", err=True)
     for row, fault in errors:
         click.echo(f"vcf-annotate: {f'line {row.line}: ' if row.line else ''}{fault}", err=True)
+    _caution_of_assembly(annotator, table.rows, results)
+    if doubtful := sum(bool(row.caution) for row in table.rows):
+        advice = f"variants that change a protein only on the other assembly, not on {assembly}"
+        click.echo(f"vcf-annotate: {advice}: {doubtful:,} of {len(results):,}", err=True)
     if table.rows or source:
         sys.stdout.buffer.write(_tsv(table, results, assembly))
         sys.stdout.buffer.flush()

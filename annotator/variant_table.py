@@ -26,7 +26,7 @@ _NAMES = {
 }
 _GENOMIC = ("chrom", "pos", "ref", "alt")
 _SEPARATORS = "\t,;| "
-_EMPTY = ("", ".", "-", "NA", "N/A", "#N/A")
+_EMPTY = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _HEADER_WITHIN = 200  # rows
 
 
@@ -37,6 +37,7 @@ class Row:
     cells: list[str] = field(default_factory=list)
     cadd: float | None = None
     error: str | None = None
+    caution: str | None = None
 
 
 @dataclass
@@ -123,7 +124,9 @@ def _phred(text: str) -> float:
 
 def _row(line: int, cells: list[str], width: int, columns: dict[str, int], assembly: str) -> Row:
     row = Row(line, "", (cells + [""] * width)[:width])
-    known = {role: row.cells[i] for role, i in columns.items() if row.cells[i] not in _EMPTY}
+    known = {
+        role: row.cells[i] for role, i in columns.items() if row.cells[i].lower() not in _EMPTY
+    }
     try:
         if any(cells[width:]):
             raise InputError(f"it has {len(cells)} cells, and the header has {width}")

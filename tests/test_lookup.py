@@ -13,7 +13,7 @@ CHANGES = ["p.Arg175His", "p.Phe508del"]
 
 
 @pytest.fixture
-def lookup(capfd, tmp_path):
+def lookup(capfd, tmp_path, known_store):
     """The exit code, the rows and standard error."""
 
     def run(*arguments, table=None):
@@ -21,7 +21,7 @@ def lookup(capfd, tmp_path):
             path = tmp_path / "table.csv"
             path.write_bytes(table.encode() if isinstance(table, str) else table)
             arguments = (*arguments, "--table", path)
-        code = cli.run(["lookup", *map(str, arguments)])
+        code = cli.run(["lookup", f"--store={known_store}", *map(str, arguments)])
         out, err = capfd.readouterr()
         return code, list(csv.DictReader(io.StringIO(out), dialect="excel-tab")), err
 
@@ -32,19 +32,20 @@ def fields(row):
     return {field: row[field] for field in FIELDS if row[field] != "."}
 
 
-def test_gives_what_the_command_writes(lookup, tmp_path):
+def test_gives_what_the_command_writes(lookup, tmp_path, known_store):
     (tmp_path / "in.vcf").write_text(
         "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
         "17\t7675088\t.\tC\tT\t.\t.\tCADD_PHRED=23.5\n7\t117559590\t.\tATCT\tA\t.\t.\t.\n"
     )
-    assert cli.run([f"{tmp_path}/in.vcf", f"-o{tmp_path}/out.vcf", "--assembly=GRCh38"]) == 0
+    options = [f"-o{tmp_path}/out.vcf", "--assembly=GRCh38", f"--store={known_store}"]
+    assert cli.run([f"{tmp_path}/in.vcf", *options]) == 0
     infos = [line.split("\t")[7] for line in (tmp_path / "out.vcf").read_text().splitlines()[-2:]]
     expected = [dict(pair.split("=") for pair in info.split(";")) for info in infos]
     del expected[0]["CADD_PHRED"]
 
     table = "variant;CADD PHRED\n17-7675088-C-T;23,5\nchr7:117559590 ATCT>A;\n"
     assert [fields(row) for row in lookup(table=table)[1]] == expected
-    expected[0].pop("GAE_CADD", None)
+    expected[0].pop("GAE_CADD")
     code, rows, _ = lookup("TP53:p.R175H", "CFTR:p.Phe508del")
     assert (code, [fields(row) for row in rows]) == (0, expected)
 
@@ -54,6 +55,14 @@ def test_names_the_assembly(lookup):
     assert (row["assembly"], row["VA_HGVSP"]) == ("GRCh37", "p.Arg175His")
 
 
+def test_points_out_positions_of_the_other_assembly(lookup):
+    code, (wrong, intergenic, stop), err = lookup("7-140453136-A-T", "1-20000-A-G", "TP53:R175*")
+    assert (code, fields(wrong)) == (0, {})
+    assert wrong["message"] == "check --assembly: on GRCh37 it is BRAF p.Val600Glu"
+    assert intergenic["message"] == stop["message"] != wrong["message"]
+    assert err.endswith("not on GRCh38: 1 of 3\n")
+
+
 def test_says_what_it_did_not_score_or_check(lookup):
     protein = Annotator().matrix("TP53").sequence
     queries = [f"TP53:{r}{i}{'A' if r != 'A' else 'S'}" for i, r in enumerate(protein[1:], 2)]
@@ -61,6 +70,7 @@ def test_says_what_it_did_not_score_or_check(lookup):
     assert (code, fields(stop)) == (0, {})
     assert "neither missense nor in-frame" in stop["message"]
     assert all(row["VA_ACMG"].startswith("-") == ("splice" in row["message"]) for row in rows)
+    assert {"splice" in row["message"] for row in rows} == {False, True}
 
 
 @pytest.mark.parametrize(
@@ -75,6 +85,7 @@ def test_says_what_it_did_not_score_or_check(lookup):
         "chrom,pos,ref,alt\n17.0,7.675088E+06,C,T\n7.0,117559590.0,ATCT,A\n",
         " Gene \t Protein change \nTP53\tR175H\nCFTR\tF508del\n",
         "gene  hgvsp\nTP53  p.R175H\nCFTR  p.F508del\n",
+        "variant,cadd_phred\nTP53:p.R175H,n/a\nCFTR:p.F508del,NaN\n",
         "TP53:p.R175H\n\n7,117559590,ATCT,A\n",
     ],
 )
@@ -120,6 +131,12 @@ def test_unreadable_tables_name_the_cause(lookup, table, message):
     assert message in err
 
 
+def test_a_byte_that_is_not_utf8_spoils_only_its_variant(lookup):
+    code, rows, err = lookup(table=b"gene,hgvsp\nTP53\xa0,R175H\nCFTR,F508del\n")
+    assert (code, [row["VA_HGVSP"] for row in rows]) == (1, [".", "p.Phe508del"])
+    assert "line 2: no gene, transcript or stored protein is named TP53?" in err
+
+
 def test_a_tables_own_cells_come_back_as_text(lookup):
     table = 'variant,=a,depth,GAE,note\nTP53:p.R175H,@b,-1.5,old,"""=c\t=d"\n=1+1,+e,-2+3,,\n'
     _, (first, second), _ = lookup(table=table)
@@ -142,7 +159,7 @@ def test_plot_has_a_cell_for_each_score_and_marks_the_variants(lookup, tmp_path)
     drawn, exact = (
         list(bytes.fromhex(c[1:])) for c in (stroke, plot.colour(float(rows[0]["GAE"])))
     )
-    assert drawn == pytest.approx(exact, abs=12)
+    assert drawn == pytest.approx(exact, abs=13)  # half a shade, and rounding
 
 
 def test_markup_in_a_proteins_name_stays_text():
