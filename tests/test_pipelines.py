@@ -18,6 +18,7 @@ from annotator.store import PACKAGED_STORE
 ROOT = Path(__file__).parents[1]
 MODULE = ROOT / "plugins/nf-core/vcfannotate"
 VCF = MODULE / "tests/two_variants.vcf"
+SAMPLE = "test $(false) `false` & 1"
 
 
 def bash(script, folder):
@@ -46,7 +47,7 @@ def assert_annotated(path, *options):
 @pytest.mark.parametrize("block", ["script", "stub"])
 def test_nextflow_block_writes_the_declared_outputs(tmp_path, cadd, block):
     source = (MODULE / "main.nf").read_text()
-    values = {"vcf": VCF, "prefix": "test", "task.cpus": 2, "args": ""}
+    values = {"vcf": VCF, "prefix": SAMPLE, "task.cpus": 2, "args": ""}
     values |= {"cadd_arg": f"--cadd {cadd}", "store_arg": f"--store {PACKAGED_STORE}"}
 
     def filled(text):
@@ -56,7 +57,9 @@ def test_nextflow_block_writes_the_declared_outputs(tmp_path, cadd, block):
     outputs = {filled(name) for name in re.findall(r'path\("(.*?)"\)', source)}
     assert {path.name for path in tmp_path.glob("test*")} == outputs
     if block == "script":
-        assert_annotated(tmp_path / "test.vcf.gz", f"--cadd={cadd}", f"--store={PACKAGED_STORE}")
+        assert_annotated(
+            tmp_path / f"{SAMPLE}.vcf.gz", f"--cadd={cadd}", f"--store={PACKAGED_STORE}"
+        )
         assert bash(re.search(r'eval\("(.*?)"\)', source)[1], tmp_path) == f"{__version__}\n"
 
 
@@ -73,7 +76,9 @@ def test_module_description_lists_the_modules_channels():
 def test_wdl_command_writes_the_declared_outputs(tmp_path, cadd, with_options):
     wdl = pytest.importorskip("WDL")
     (task,) = wdl.load(str(ROOT / "plugins/wdl/vcf_annotate.wdl")).tasks
-    inputs, options = {"vcf": str(VCF), "docker": "unused", "disk_gb": 1}, []
+    name = f"O'Neil's \"{SAMPLE}\""
+    vcf = shutil.copy(VCF, tmp_path / f"inputs/{name}.vcf")
+    inputs, options = {"vcf": str(vcf), "docker": "unused", "disk_gb": 1}, []
     if with_options:
         inputs |= {"cadd": cadd, "cadd_index": shutil.move(f"{cadd}.tbi", tmp_path)}
         inputs |= {"assembly": "GRCh38", "store_files": list(map(str, PACKAGED_STORE.iterdir()))}
@@ -92,7 +97,7 @@ def test_wdl_command_writes_the_declared_outputs(tmp_path, cadd, with_options):
     bash(task.command.eval(values, library).value, tmp_path)
     outputs = [tmp_path / output.expr.eval(values, library).value for output in task.outputs]
     assert all(path.stat().st_size for path in outputs)
-    assert_annotated(tmp_path / "two_variants.scored.vcf.gz", *options)
+    assert_annotated(tmp_path / f"{name}.scored.vcf.gz", *options)
 
 
 def test_packaging_follows_the_release():

@@ -28,13 +28,23 @@ task VcfAnnotate {
 
   command <<<
     set -euo pipefail
-    options=(--threads ~{cpu} ~{"--assembly " + assembly})
+
+    # Read as data, so that the shell expands nothing in a name.
+    { read -r vcf; read -r prefix; read -r assembly; read -r cadd; read -r cadd_index; } <<'NAMES'
+    ~{vcf}
+    ~{prefix}
+    ~{assembly}
+    ~{cadd}
+    ~{cadd_index}
+    NAMES
+    options=(--threads ~{cpu})
+    if [ -n "$assembly" ]; then options+=(--assembly "$assembly"); fi
 
     # An engine may put each input in a folder of its own, and these must lie together.
-    if ~{defined(cadd)}; then
+    if [ -n "$cadd" ]; then
       mkdir cadd
-      ln -s "~{cadd}" "~{cadd_index}" cadd/
-      options+=(--cadd "cadd/$(basename "~{cadd}")")
+      ln -s "$cadd" "$cadd_index" cadd/
+      options+=(--cadd "cadd/$(basename "$cadd")")
     fi
     if ~{length(store_files) > 0}; then
       mkdir store
@@ -43,8 +53,8 @@ task VcfAnnotate {
     fi
 
     # Not `vcf-annotate`, which is also the name of a script of VCFtools.
-    python3 -m annotator "~{vcf}" --output "~{prefix}.vcf.gz" --write-index \
-      --stats "~{prefix}_mqc.json" --report "~{prefix}.html" "${options[@]}"
+    python3 -m annotator "$vcf" --output "$prefix.vcf.gz" --write-index \
+      --stats "$prefix"_mqc.json --report "$prefix.html" "${options[@]}"
   >>>
 
   output {

@@ -33,10 +33,10 @@ process VCFANNOTATE {
     """
     python3 -m annotator \\
         ${vcf} \\
-        --output ${prefix}.vcf.gz \\
+        --output '${prefix}.vcf.gz' \\
         --write-index \\
-        --stats ${prefix}_mqc.json \\
-        --report ${prefix}.html \\
+        --stats '${prefix}_mqc.json' \\
+        --report '${prefix}.html' \\
         --threads ${task.cpus} \\
         ${cadd_arg} \\
         ${store_arg} \\
@@ -46,7 +46,7 @@ process VCFANNOTATE {
     stub:
     prefix = task.ext.prefix ?: "${meta.id}.scored"
     """
-    echo '' | gzip > ${prefix}.vcf.gz
-    touch ${prefix}.vcf.gz.tbi ${prefix}_mqc.json ${prefix}.html
+    echo '' | gzip > '${prefix}.vcf.gz'
+    touch '${prefix}.vcf.gz.tbi' '${prefix}_mqc.json' '${prefix}.html'
     """
 }
