@@ -37,7 +37,7 @@ table { border-collapse: collapse }
 th, td { padding: .25em .7em; border-bottom: 1px solid #ddd; text-align: left }
 td { max-width: 36em; overflow-wrap: break-word }
 #top td { max-width: 16em }
-td.number { text-align: right; font-variant-numeric: tabular-nums }
+.number { text-align: right; font-variant-numeric: tabular-nums }
 th button { font: inherit; border: 0; padding: 0; background: none; cursor: pointer }
 th[aria-sort=ascending] button::after { content: " \\25B2" }
 th[aria-sort=descending] button::after { content: " \\25BC" }
@@ -97,9 +97,10 @@ def _table(
     names: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[str], top: bool = False
 ) -> str:
     """The one place where a file's own text enters the page's tables."""
-    starts = ['<td class="number">' if name in numeric else "<td>" for name in names]
-    head = "".join(f"<th><button>{n}</button></th>" if top else f"<th>{n}</th>" for n in names)
-    line = "<tr>" + "".join(start + "{}</td>" for start in starts) + "</tr>"
+    styles = [' class="number"' if name in numeric else "" for name in names]
+    labels = [f"<button>{name}</button>" if top else name for name in names]
+    head = "".join(f"<th{style}>{label}</th>" for style, label in zip(styles, labels, strict=True))
+    line = "<tr>" + "".join(f"<td{style}>{{}}</td>" for style in styles) + "</tr>"
     body = "\n".join(line.format(*map(escape, row)) for row in rows)
     start = '<table id="top">' if top else "<table>"
     return f"{start}<thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table>"
