@@ -75,6 +75,8 @@ def annotate(
       vcf-annotate export      write the scores for VEP, bcftools or vcfanno
       vcf-annotate precompute  build transcript indexes, models and stores
     """
+    if source == "-" and not sys.stdin:
+        raise click.UsageError("standard input is closed")
     if cadd and cadd_field:
         raise click.UsageError("give --cadd or --cadd-field, not both")
     # OUT may be IN, which is replaced only once the run has succeeded.
@@ -147,6 +149,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    if not sys.stdout:
+        sys.exit("vcf-annotate: error: standard output is closed")
     gc.freeze()  # or every collection would walk through all that was imported
     # Schedulers stop jobs with these signals; as exceptions they remove unfinished files.
     for number in (signal.SIGTERM, signal.SIGHUP):

@@ -96,5 +96,5 @@ class RecordAnnotator:
         text = ["." if value is None else str(value) for value in values]
         if not self._cyvcf2:
             record.info[field] = text if FIELDS[field][0] == "String" else values
-        else:  # cyvcf2 takes a list only as text
+        else:  # cyvcf2 takes a list only as text, which suits VCF but has the wrong type in BCF
             record.INFO[field] = values[0] if len(values) == 1 else ",".join(text)

@@ -96,6 +96,14 @@ def test_damaged_bcf_is_refused(annotate, view, tmp_path, suffix):
     assert not (tmp_path / f"out{suffix}").exists()
 
 
+def test_a_record_that_miscounts_its_fields_is_refused(annotate, view):
+    text, rest = bcf.split_header(iter([view(vcf(f"{R175H} X=1", meta=META), "b")]))
+    record = bytearray(b"".join(rest))
+    record[24] = 0
+    with pytest.raises(InputError, match="longer than its INFO fields"):
+        annotate(bcf.framed(text) + record, ".bcf")
+
+
 def test_text_that_bcf_cannot_hold_is_refused(annotate, tmp_path):
     with pytest.raises(InputError, match=r"declared in the header.*UNDECLARED"):
         annotate(vcf(f"{R175H} UNDECLARED=1", *[INTERGENIC] * 20_000), ".bcf")

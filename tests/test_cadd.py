@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pysam
 import pytest
 from builders import DATA, F508DEL, R175H, fields_of, info_line, needs_data, rows_of, vcf
@@ -47,6 +49,14 @@ def test_a_file_gives_each_allele_its_value(fields, cadd_file, joined):
 def test_unfit_files_are_refused(fields, cadd_file, options, message):
     with pytest.raises(InputError, match=message):
         fields(R175H, cadd=cadd_file(**options))
+
+
+def test_a_download_that_stopped_between_two_blocks_is_refused(fields, cadd_file):
+    path = Path(cadd_file([f"17 {7670000 + i} C T 1.5 10" for i in range(6000)]))
+    data = path.read_bytes()
+    path.write_bytes(data[: int.from_bytes(data[16:18], "little") + 1])
+    with pytest.raises(InputError, match="cut short"):
+        fields(R175H, cadd=path)
 
 
 def test_a_file_without_an_index_is_refused(fields, tmp_path):

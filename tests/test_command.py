@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 from subprocess import PIPE
 
@@ -89,6 +90,28 @@ def test_unbuffered_output_that_is_cut_short_is_a_failure(tmp_path, annotate, pa
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         )
     assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+
+
+@pytest.mark.parametrize("descriptor", [0, 1])
+def test_a_closed_stream_is_an_error_without_a_traceback(descriptor):
+    done = run("-", preexec_fn=lambda: os.close(descriptor))
+    assert (done.returncode > 0, done.stderr.endswith(b"is closed\n")) == (True, True)
+
+
+def test_a_thread_that_cannot_start_is_an_error(tmp_path, monkeypatch, capfd):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert cli.run([str(EXAMPLE), "-o", str(tmp_path / "out.vcf"), "--threads", "2"]) == 1
+    assert ("--threads 1" in capfd.readouterr().err, list(tmp_path.iterdir())) == (True, [])
+
+
+def test_alleles_without_a_score_raise_no_warnings(tmp_path, capfd):
+    alts = ("*", ".", "N", "<DEL>", "<NON_REF>", "<*>", "C[chr1:5[")
+    (source := tmp_path / "in.vcf").write_bytes(vcf(*(f"chr17 7675088 C {a}" for a in alts * 50)))
+    assert cli.run([str(source), "-o", str(tmp_path / "out.vcf")]) == 0
+    assert capfd.readouterr().err.count("\n") == 3  # the summary
 
 
 def test_a_closed_pipe_is_a_quiet_stop(tmp_path):

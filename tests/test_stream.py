@@ -3,6 +3,7 @@
 import gzip
 import random
 import re
+import tracemalloc
 
 import pytest
 from builders import (
@@ -165,6 +166,44 @@ def test_limits(annotate, monkeypatch, limit, start):
     monkeypatch.setattr(chunks, limit, 1 << 20)
     with pytest.raises(InputError, match="longer than the limit of 1 MiB"):
         annotate(start + b"x" * (8 << 20))
+
+
+def test_the_limit_on_header_lines(annotate, monkeypatch):
+    monkeypatch.setattr(chunks, "MOST_HEADER_LINES", 1000)
+    assert len(rows_of(annotate(vcf(R175H, meta=["##a=b"] * 996)))) == 1
+    with pytest.raises(InputError, match="longer than the limit of 1,000 lines"):
+        annotate(vcf(R175H, meta=["##a=b"] * 997))
+
+
+@pytest.mark.parametrize(("ref_length", "alt_count"), [(1, 65_535), (100_000, 700)])
+def test_the_limits_on_alleles(annotate, ref_length, alt_count):
+    with pytest.raises(InputError, match="chr17:7675088 is over the limit"):
+        annotate(vcf(f"chr17 7675088 {'C' * ref_length} {','.join('T' * alt_count)}"))
+
+
+def test_as_many_alts_as_bcf_can_hold(fields):
+    (found,) = fields(f"chr17 7675088 C {','.join('T' * 65_534)}")
+    assert found["VA_HGVSP"].split(",") == ["p.Arg175His"] * 65_534
+
+
+def test_undeclared_fields_of_an_earlier_run_are_not_doubled(annotate):
+    assert annotate(vcf(f"{R175H} GAE=0.5;VA_TX=old")) == annotate(vcf(R175H))
+
+
+def test_memory_does_not_grow_with_the_file(annotator, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1 << 18)
+    monkeypatch.setattr(bgzf, "_READ", 1 << 12)
+
+    def peak(copies):
+        (source := tmp_path / "in").write_bytes(blocked(vcf(*RECORDS[:2] * copies, samples=60)))
+        tracemalloc.start()
+        annotator.annotate_file(source, tmp_path / "out.vcf.gz", threads=1)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(1)  # reads the index and the store
+    assert peak(20_000) < 1.5 * peak(2_000)
 
 
 def test_half_a_million_samples(annotate):

@@ -3,15 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from functools import cached_property
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from annotator.alleles import NO_BASE, Alleles
 from annotator.arrays import Array, Intervals, expand
+from annotator.errors import InputError
 from annotator.fields import Columns
 from annotator.protein import BASE_CODES
 from annotator.vcf.chunks import Chunk
+
+# Each ALT is mapped by itself, with a copy of REF, so one line could otherwise fill the memory.
+MOST_ALTS = 65_534  # as in BCF
+MOST_BASES = 64 << 20
 
 
 class Edits(NamedTuple):
@@ -40,6 +46,9 @@ class Batch(ABC):
         """CHROM and ID."""
 
     @abstractmethod
+    def alt_count(self, record: int) -> int: ...
+
+    @abstractmethod
     def spellings(self, records: Array) -> list[tuple[bytes, list[bytes]]]:
         """REF and the ALTs."""
 
@@ -58,14 +67,21 @@ class Batch(ABC):
     def __len__(self) -> int:
         return len(self.loci)
 
+    def position(self, record: int) -> int:
+        return int(self.loci[record] + 1) & 0xFFFFFFFF
+
     @cached_property
-    def _bytes(self) -> bytes:
+    def as_bytes(self) -> bytes:
         return self.text.tobytes()
+
+    def is_dense(self, count: int) -> bool:
+        """Whether that many slices repay a copy of the chunk, as bytes are quicker to slice."""
+        return count * 1024 > len(self.text)
 
     def slices(self, starts: Array, stops: Array) -> list[bytes]:
         spans = zip(starts.tolist(), stops.tolist(), strict=True)
-        if len(starts) * 1024 > len(self.text):  # enough of them to repay a copy of the chunk
-            text = self._bytes
+        if self.is_dense(len(starts)):
+            text = self.as_bytes
             return [text[start:stop] for start, stop in spans]
         view = self.text.data
         return [view[start:stop].tobytes() for start, stop in spans]
@@ -80,8 +96,21 @@ class Batch(ABC):
         stops = self.loci + (self.ref_stops - self.ref_starts)
         return np.flatnonzero(regions.touch(self.loci - margin, stops + margin))
 
+    def _check_sizes(self, records: Array) -> None:
+        sizes = self.alt_stops[records] - self.ref_starts[records]
+        # A record of fewer bytes has too few of either.
+        for record in records[sizes > min(MOST_ALTS, isqrt(MOST_BASES))].tolist():
+            count, ref = self.alt_count(record), self.ref_stops[record] - self.ref_starts[record]
+            bases = count * ref + self.alt_stops[record] - self.alt_starts[record]
+            if count > MOST_ALTS or bases > MOST_BASES:
+                raise InputError(
+                    f"the record at {self.names(record)[0]}:{self.position(record)} is over the "
+                    f"limit of {MOST_ALTS:,} ALTs, or of {MOST_BASES >> 20} MiB of alleles"
+                )
+
     def alleles(self, records: Array) -> tuple[Alleles, Array]:
         """Every ALT of the records, in order, and how many each record has."""
+        self._check_sizes(records)
         ref_starts, loci = self.ref_starts[records], self.loci[records]
         ref, alt = (BASE_CODES[self.text[at]] for at in (ref_starts, self.alt_starts[records]))
         short = self.alt_stops[records] - ref_starts == 3  # two bases, and a byte between them

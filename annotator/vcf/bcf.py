@@ -130,6 +130,10 @@ class Records(Batch):
         counts = self._info_counts[records]
         after_filter = self._walk(records, self.alt_stops[records], np.ones_like(counts)).stops
         found = self._walk(records, after_filter, 2 * counts)
+        ends = after_filter
+        ends[counts > 0] = found.stops[2 * np.cumsum(counts)[counts > 0] - 1]
+        if (ends != self._stops[records]).any():  # fields added after the surplus would be lost
+            raise InputError(f"{_DAMAGED}: a record is longer than its INFO fields")
         rows, heads = np.repeat(np.arange(len(records)), counts), found.heads[::2]
         return rows, self._integers(heads), heads, _Values(*(part[1::2] for part in found))
 
@@ -137,6 +141,9 @@ class Records(Batch):
         _, start, stop = (part[self._refs[record] - 1] for part in self._spelt)
         name = self.text[start:stop].tobytes().decode(errors="replace")
         return self._names[int(self._words[self._starts[record] + 8])], name or "."
+
+    def alt_count(self, record: int) -> int:
+        return int(self._allele_counts[record]) - 1
 
     def spellings(self, records: Array) -> list[tuple[bytes, list[bytes]]]:
         first, counts = self._refs[records], self._allele_counts[records]

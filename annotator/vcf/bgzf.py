@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from isal import igzip_lib, isal_zlib
@@ -26,6 +27,12 @@ class Block(NamedTuple):
 
 def is_bgzf(start: bytes) -> bool:
     return start[:4] == _MAGIC and start[10:16] == _EXTRA
+
+
+def is_whole(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(END_MARKER)))
+        return file.read() == END_MARKER
 
 
 def blocks(stream: BinaryIO) -> Iterator[Block]:

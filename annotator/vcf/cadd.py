@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 from annotator.contigs import contig_code, place
 from annotator.errors import InputError
 from annotator.protein import Change
+from annotator.vcf import bgzf
 from annotator.vcf.assembly import named_in
 from annotator.vcf.header import Header
+from annotator.vcf.info import key_finder
 
 DEFAULT_NAMES = ("CADD_PHRED", "CADD_SNV")
 # A tabix query reads from the start of a 16 kb window, so this far, reading on is quicker.
@@ -45,6 +47,8 @@ class CaddFile:
             header = list(self._file.header)
         except (OSError, ValueError) as error:
             raise InputError(f"{path} must be bgzipped and indexed by tabix: {error}") from None
+        if not bgzf.is_whole(path):  # htslib would just find no rows past the cut
+            raise InputError(f"{path} ends without BGZF's end marker: it is cut short")
         names = header[-1].lstrip("#").upper().split("\t") if header else []
         if not {"POS", "REF", "ALT", "PHRED"} <= set(names):
             raise InputError(f"{path} has no header line with the columns Pos, Ref, Alt and PHRED")
@@ -139,14 +143,11 @@ class CaddFields:
         self._csq = [column.strip().upper() for column in csq.split("|")]
         self._csq_columns = {key: self._csq.index(key) for key in names if key in self._csq}
         self.keys = [*names, "CSQ"] if self._csq_columns else names
+        self.may_be_in = key_finder(self.keys).search
         sources = [f"INFO/{key}" for key in header.infos if key.upper() in names]
         self.description = ", ".join([*sources, *(f"CSQ/{key}" for key in self._csq_columns)])
         if name and not self.description:
             raise InputError(f"its header has no INFO or CSQ field named {name}")
-
-    def may_be_in(self, infos: bytes) -> bool:
-        upper = infos.upper()
-        return any(key.encode() in upper for key in self.keys)
 
     def value(self, site: Site) -> float:
         info = b";" + site.info

@@ -16,9 +16,10 @@ from annotator.vcf.bgzf import Block
 
 LONGEST_LINE = 128 << 20  # a line of 500,000 samples has about 25 MB
 LONGEST_HEADER = 64 << 20
+MOST_HEADER_LINES = 1_000_000
 # A chunk is large enough to repay the fixed cost of array operations, and has few enough lines
 # that its objects stay small even if every record is scored.
-CHUNK_BYTES = 6 << 20
+CHUNK_BYTES = 4 << 20
 CHUNK_LINES = 24_000
 PADDING = 64  # zero bytes after a chunk's text, so that whole words can be read at its end
 _READ = 1 << 18
@@ -103,7 +104,7 @@ def check_header(size: int) -> None:
 
 def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
     """The text up to the end of the #CHROM line, and the pieces after it."""
-    text, line, searched = bytearray(), 0, 0
+    text, line, searched, number = bytearray(), 0, 0, 1
     for piece in chain(pieces, [b""]):
         text += text_of(piece)
         while stop := text.find(b"\n", searched) + 1 or (0 if piece else len(text)):
@@ -113,14 +114,15 @@ def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
             if start.upper().startswith(b"#CHROM"):
                 return bytes(text[:stop]), chain([bytes(text[stop:])], pieces)
             if start.strip() and not start.startswith(b"#"):
-                number = text.count(b"\n", 0, line) + 1
                 raise InputError(
                     f"line {number} begins {bytes(start[:20])!r} where a VCF has its header: "
                     "lines of UTF-8 text that begin with #, up to a #CHROM line"
                 )
             if line == stop:
                 break
-            line = searched = stop
+            if number == MOST_HEADER_LINES:
+                raise InputError(f"the header is longer than the limit of {number:,} lines")
+            line, searched, number = stop, stop, number + 1
         searched = len(text)
         check_header(len(text))
     raise InputError("the header has no #CHROM line: it is cut short" if text else "it is empty")

@@ -38,7 +38,7 @@ class _Scored:
 
     def variant(self, row: int) -> dict[str, str]:
         chrom, name = self.batch.names(self.record[row])
-        position = str((self.batch.loci[self.record[row]] + 1) & 0xFFFFFFFF)
+        position = str(self.batch.position(self.record[row]))
         ref, alt = self.alleles.spelling(self.scores.allele[row])
         return {"CHROM": chrom, "POS": position, "ID": name, "REF": ref, "ALT": alt}
 

@@ -49,13 +49,13 @@ class Header:
         self._mark = _MARK if lines[0].startswith(_MARK) and not tidy else ""
         lines[0] = lines[0].removeprefix(_MARK)
         *self._meta, self._last = [line for line in lines if line.strip() or not tidy]
-        names = self._last.rstrip().split("\t")
+        names = self._last.rstrip().split("\t", 9)
         if " ".join(name.strip() for name in names[:8]).upper() != _COLUMNS or len(names) < 8:
             raise InputError(
                 f"line {self.line_count}: expected the tab-separated columns {_COLUMNS}, "
                 f"found {self._last.rstrip()[:60]!r}"
             )
-        self.columns = len(names) if len(names) > 9 else 8
+        self.columns = self._last.rstrip().count("\t") + 1 if len(names) > 9 else 8
         self.contigs = {c["ID"]: c.get("length", "") for c in self._structured("contig")}
         self.infos = {
             info["ID"]: Info(*(info.get(key, "") for key in ("Number", "Type", "Description")))

@@ -164,6 +164,10 @@ class Lines(Batch):
         block = np.isin(self._word(starts, stops - starts), symbols) & (stops - starts <= 9)
         return records[~block]
 
+    def alt_count(self, record: int) -> int:
+        alts = self.text[self.alt_starts[record] : self.alt_stops[record]]
+        return 1 + int(np.count_nonzero(alts == ord(",")))
+
     def spellings(self, records: Array) -> list[tuple[bytes, list[bytes]]]:
         starts, stops = self.ref_starts[records], self.alt_stops[records]
         spelt = []

@@ -24,7 +24,7 @@ _INDEXES = (".tbi", ".csi")
 def _spliced(batch: Batch, edits: Edits, start: int, stop: int) -> list[Data]:
     rows = slice(bisect_left(edits.starts, start), bisect_left(edits.starts, stop))
     kept = zip([start, *edits.stops[rows]], [*edits.starts[rows], stop], strict=True)
-    view = batch.text.data
+    view = batch.as_bytes if batch.is_dense(len(edits.starts)) else batch.text.data
     parts: list[Data] = [b""] * (2 * (rows.stop - rows.start) + 1)
     parts[::2], parts[1::2] = [view[a:b] for a, b in kept], edits.texts[rows]
     return parts

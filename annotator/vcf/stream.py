@@ -28,14 +28,14 @@ def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) ->
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[T]] = deque()
         for item in items:
-            pending.append(pool.submit(work, item))
+            try:
+                pending.append(pool.submit(work, item))
+            except RuntimeError as error:  # under a limit on memory or on processes
+                raise OSError(f"{error}: try --threads 1") from None
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-read_vcf = reader.opened  # TEMPORARY
 
 
 def scores_in(scorer: Scorer, path: Path, assembly: str | None) -> Iterator[Scores]:
