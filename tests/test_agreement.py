@@ -132,7 +132,9 @@ def csq_outcomes(index, output):
         theirs = {}
         for kinds, _, name, *rest in (e.split("|") for e in found[1].split(",")) if found else ():
             if re.search("missense|inframe", kinds) and "stop_" not in kinds and index.named(name):
-                theirs[name] = re.fullmatch(r"(\d+)(\D+)>\d+(\D+)", rest[2]).groups()
+                number, ref, alt = re.fullmatch(r"(\d+)(\D+)>\d+(\D+)", rest[2]).groups()
+                if "*" not in alt:  # csq calls a missense followed by a stop just missense
+                    theirs[name] = number, ref, alt
         if not theirs and "VA_TX" not in ours:
             yield "(neither missense nor in-frame in both)"
             continue
@@ -152,6 +154,8 @@ def test_bcftools_csq(annotate, index, tmp_path):
     lines = text_of(DATA / "transcripts/mane.GRCh38.gff3.gz").splitlines(keepends=True)
     gff.write_bytes(b"".join(line for line in lines if line.startswith(b"chr22\t")))
     records = chr22_variants(index, pysam.FastaFile(str(fasta)).fetch("chr22").upper())
+    # csq mistranslates a deletion that is not left-aligned.
+    aligned = subprocess.check_output(["bcftools", "norm", "-f", fasta, "-"], input=vcf(*records))
     command = ["bcftools", "csq", "-l", "-f", fasta, "-g", gff, "-"]
-    called = subprocess.run(command, input=vcf(*records), capture_output=True, check=True)
-    agreement("bcftools csq", csq_outcomes(index, annotate(called.stdout)), 7000)
+    called = subprocess.check_output(command, input=aligned)
+    agreement("bcftools csq", csq_outcomes(index, annotate(called)), 7000)
