@@ -19,7 +19,7 @@ EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE")]
 _LIMITS = (
     "##vcfAnnotateExport=sites: missense SNVs only. It holds no indel, MNV or GAE_CADD, and no "
     "note on a gene that has no transcript; a variant that is absent is not thereby benign. "
-    "bcftools annotates one ALT of a record: split records first, with bcftools norm -m-."
+    "bcftools annotates one ALT of a record: split records first, with bcftools norm -m- -f."
 )
 _BATCH = 40  # exons
 
