@@ -208,7 +208,7 @@ def _record_starts(data: memoryview) -> tuple[list[int], int]:
     return starts, at
 
 
-def batches(header: Header, pieces: Iterable[Piece]) -> Iterator[Load]:
+def batches(header: Header, crowded: bool, pieces: Iterable[Piece]) -> Iterator[Load]:
     pending: list[Piece] = []
     size, target, done = 0, chunks.first_target(), 0
     for piece in chain(pieces, [None]):
@@ -228,6 +228,6 @@ def batches(header: Header, pieces: Iterable[Piece]) -> Iterator[Load]:
         chunk = Chunk([*pending[:last], text[bounds[last] : cut].tobytes()])
         yield partial(Records, chunk, text[: cut + PADDING], np.array(starts), header)
         pending, size, done = [text[cut:size].tobytes()], size - cut, done + len(starts)
-        target = chunks.next_target(cut, len(starts))
+        target = chunks.next_target(cut, len(starts), crowded)
     if size:
         raise InputError(f"{_DAMAGED} in record {done + 1}")

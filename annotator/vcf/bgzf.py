@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from isal import igzip_lib, isal_zlib
 
@@ -16,7 +16,7 @@ _SIZE = struct.Struct("<I")
 _MAGIC, _EXTRA = _HEADER[:4], _HEADER[10:]
 _BLOCK_TEXT = 0xFF00
 _READ = 1 << 20
-DAMAGE = (OSError, EOFError, isal_zlib.error)
+DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, cast(Any, isal_zlib.error))
 
 
 class Block(NamedTuple):
@@ -73,7 +73,8 @@ def _damaged(block: Block) -> InputError:
 def inflate_into(blocks: Sequence[Block], text: memoryview) -> None:
     # One call for many blocks, so that threads seldom wait for the interpreter's lock.
     # `igzip.GzipFile` wraps this reader, and would copy the text while holding that lock.
-    reader = isal_zlib._GzipReader(b"".join([block.raw for block in blocks]))
+    raw: Any = b"".join([block.raw for block in blocks])  # the reader's stub admits only files
+    reader = isal_zlib._GzipReader(raw)
     try:
         if reader.readinto(text) == len(text) and not reader.read(1):
             return

@@ -19,7 +19,7 @@ LONGEST_HEADER = 64 << 20
 MOST_HEADER_LINES = 1_000_000
 # A chunk is large enough to repay the fixed cost of array operations, and has few enough lines
 # that its objects stay small even if every record is scored.
-CHUNK_BYTES = 4 << 20
+CHUNK_BYTES = 7 << 20
 CHUNK_LINES = 24_000
 PADDING = 64  # zero bytes after a chunk's text, so that whole words can be read at its end
 _READ = 1 << 18
@@ -133,11 +133,12 @@ def first_target() -> int:
     return min(CHUNK_BYTES, _READ)
 
 
-def next_target(size: int, records: int) -> int:
-    return min(CHUNK_BYTES, CHUNK_LINES * size // records)
+def next_target(size: int, records: int, crowded: bool) -> int:
+    """Chunks are half the size where many threads, or text held twice, crowd the memory."""
+    return min(CHUNK_BYTES >> crowded, CHUNK_LINES * size // records)
 
 
-def chunks(pieces: Iterable[Piece]) -> Iterator[Chunk]:
+def chunks(pieces: Iterable[Piece], crowded: bool) -> Iterator[Chunk]:
     pending: list[Piece] = []
     size = searched = 0  # the first `searched` pending pieces hold no line end
     target = first_target()
@@ -153,7 +154,8 @@ def chunks(pieces: Iterable[Piece]) -> Iterator[Chunk]:
                 pending = [text[cut:], *pending[last + 1 :]]
                 size = sum(map(size_of, pending))
                 sample = text[-16384:]
-                target = next_target(len(sample), sample.count(b"\n") + 1)
+                lines = sample.count(b"\n") + 1
+                target = next_target(len(sample), lines, crowded or isinstance(piece, bytes))
                 break
         searched = len(pending)
         if size > LONGEST_LINE:

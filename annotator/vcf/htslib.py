@@ -76,8 +76,9 @@ def write_index(path: Path, index: Path, suffix: str, threads: int) -> None:
     options = [f"--{suffix[1:]}", "--force", "--threads", str(threads - 1), "--output", str(index)]
     try:
         pysam.bcftools.index(*options, str(path))
-    except pysam.SamtoolsError as error:
+    except pysam.utils.SamtoolsError as error:
         raise InputError(
-            "the output cannot be indexed: --write-index needs records sorted by position, and "
-            f"each contig's together. htslib reports: {error.value.partition('stderr=')[2].strip()}"
+            "the output cannot be indexed: --write-index needs records sorted by position, each "
+            "contig's together, and room on the disk. htslib reports: "
+            f"{error.value.partition('stderr=')[2].strip()}"
         ) from None

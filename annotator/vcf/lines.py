@@ -20,7 +20,7 @@ _MOST_DIGITS = 16
 _REFERENCE_BLOCKS = (b".", b"<*>", b"<NON_REF>")
 # Symbolic alleles and breakends, which have brackets, may hold almost any character.
 _ALLELES = re.compile(rb'[\w*.]+\t(?:[\w*.,]+|(?!")[^<\[\]]*+.+)')
-_SLICE = 1 << 19  # compared at a time, to stay in the processor's cache
+_SLICE = 1 << 20  # compared at a time, to stay in the processor's cache
 
 
 def _lowest_bit(words: Array) -> Array:
@@ -213,5 +213,6 @@ def _without_blanks(chunk: Chunk, columns: int) -> Lines:
     return tidy
 
 
-def batches(columns: int, tidy: bool, pieces: Iterable[Piece]) -> Iterator[Load]:
-    return (partial(_without_blanks if tidy else Lines, chunk, columns) for chunk in chunks(pieces))
+def batches(columns: int, tidy: bool, crowded: bool, pieces: Iterable[Piece]) -> Iterator[Load]:
+    parse = _without_blanks if tidy else Lines
+    return (partial(parse, chunk, columns) for chunk in chunks(pieces, crowded))

@@ -23,11 +23,12 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path | None, keep_binary: bool, tidy: bool) -> Iterator[Source]:
+def opened(path: Path | None, keep_binary: bool, tidy: bool, threads: int = 1) -> Iterator[Source]:
     """No path is standard input. BCF is read as text unless `keep_binary`.
 
     With `tidy`, a byte-order mark and blank lines are left out: htslib cannot read them.
     """
+    crowded = threads > 2
     try:
         with ExitStack() as stack:
             stream: BinaryIO = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
@@ -37,12 +38,13 @@ def opened(path: Path | None, keep_binary: bool, tidy: bool) -> Iterator[Source]
             if keep_binary and first.startswith(bcf.MAGIC):
                 text, body = bcf.split_header(pieces)
                 header = Header(text)
-                yield Source(header, body, partial(bcf.batches, header), binary=True)
+                yield Source(header, body, partial(bcf.batches, header, crowded), binary=True)
                 return
             if first.startswith(b"BCF"):
                 pieces = stack.enter_context(closing(htslib.as_text(pieces)))
             text, body = split_header(pieces)
             header = Header(text, tidy)
-            yield Source(header, body, partial(lines.batches, header.columns, tidy), binary=False)
+            batches = partial(lines.batches, header.columns, tidy, crowded)
+            yield Source(header, body, batches, binary=False)
     except InputError as error:
         raise InputError(f"{path or 'standard input'}: {error}") from None

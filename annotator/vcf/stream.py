@@ -73,8 +73,9 @@ def annotate(
     if write_index:
         output.check_indexable(target)
     cadd_file, to_bcf = CaddFile(cadd) if cadd else None, output.is_bcf(target)
+    tidy = to_bcf or write_index
     # The output closes last, so that its errors are not given the input's name.
-    with ExitStack() as outputs, reader.opened(source, to_bcf, to_bcf or write_index) as vcf:
+    with ExitStack() as outputs, reader.opened(source, to_bcf, tidy, threads) as vcf:
         header, blocks = vcf.header, vcf.binary or output.is_bgzf(target)
         file = outputs.enter_context(output.opened(target, blocks, write_index, threads))
         cadd_source = cadd_file or CaddFields(header, cadd_field)
