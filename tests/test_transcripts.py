@@ -1,6 +1,8 @@
 """Building the index from each kind of annotation and FASTA."""
 
 import gzip
+import re
+from pathlib import Path
 
 import pysam
 import pytest
@@ -9,6 +11,7 @@ from builders import DATA, Gene, needs_data, repetitive_genes, text_of, write_ge
 from annotator import Annotator, InputError
 from annotator.contigs import LENGTHS
 from annotator.transcripts import Transcripts
+from precompute.transcripts.chain import Chain
 from precompute.transcripts.index import write_index
 
 GENOME, GENES = repetitive_genes()
@@ -82,6 +85,29 @@ def test_a_chain_places_whole_transcripts_and_leaves_gaps_for_the_rest(tmp_path)
     assert (found.gene, found.hgvsp, found.note) == ("PLUS", "p.Ala3Pro", "not_in_store")
     assert lifted.score(f"1-{1000 + cut - 2}-A-C").note == "no_transcript"
     assert lifted.score("17-7578406-C-T").hgvsp == "p.Arg175His"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("chain 1 chr1 {old} + 0 600 chr1 {new} + 0 600 1\n300 1 1\n", "chain 1 is cut short"),
+        ("chain 1 chr1 {new} + 0 600 chr1 {old} + 0 600 1\n600\n", "other lengths"),
+        ("a chain of events\n", "not a chain"),
+        ("", "no chain"),
+    ],
+)
+def test_an_unfit_chain_is_refused(tmp_path, text, message):
+    path = tmp_path / "lift.chain"
+    path.write_text(text.format(old=LENGTHS["GRCh37"][0], new=LENGTHS["GRCh38"][0]))
+    with pytest.raises(InputError, match=message):
+        Chain(path)
+
+
+def test_the_docs_name_every_gene_that_gets_no_transcript(packaged):
+    page = Path(__file__).parents[1] / "docs/missing-transcripts.md"
+    genes = set(packaged.scorer.transcripts.on(None).gap_genes.astype(str)) - {""}
+    assert "SHANK3" in genes
+    assert genes <= set(re.findall(r"[\w-]+", page.read_text()))
 
 
 @pytest.fixture(scope="module")

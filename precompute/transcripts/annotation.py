@@ -85,11 +85,11 @@ def read_annotation(path: Path) -> list[Model]:
                 (lists[kind] if kind in lists else stops[contig, parent]).append(span)
     for (contig, identifier), model in models.items():
         own = described.get((contig, identifier), {})
-        parent = described.get((contig, own.get("Parent", "")), {})
+        above = described.get((contig, own.get("Parent", "")), {})
         model.name = own.get("transcript_id") or _ID_PREFIX.sub("", identifier)
         if "." not in model.name and (version := _first(own, "transcript_version", "version")):
             model.name += f".{version}"
-        gene = _first(own, "gene_name", "gene") or _first(parent, "Name", "gene_name", "gene")
+        gene = _first(own, "gene_name", "gene") or _first(above, "Name", "gene_name", "gene")
         model.gene = gene or _ID_PREFIX.sub("", _first(own, "gene_id", "Parent")) or model.name
         model.rank = rank_of(own.get("text", ""))
         model.incomplete = bool(re.search("cds_(start|end)_NF", own.get("text", "")))

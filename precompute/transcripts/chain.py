@@ -1,5 +1,6 @@
 """Places GRCh38 spans on GRCh37, through UCSC's hg19ToHg38 chain file."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,27 +14,35 @@ from precompute.transcripts.annotation import Span
 _SAME_REGION = 50_000  # bases between lifted pieces of one span
 
 
+def _blocks(chain: str, number: int) -> Iterator[tuple[int, ...]]:
+    """GRCh38 start, size, GRCh37 start, whether inverted, and the chain's number."""
+    head, *rows = chain.strip().splitlines()
+    _, old_name, old_size, _, old, old_stop, new_name, new_size, strand, new, *_ = head.split()
+    code = contig_code(old_name)
+    if code >= len(CHROMOSOMES) or contig_code(new_name) != code:
+        return
+    if [int(old_size), int(new_size)] != [LENGTHS[a][code] for a in ("GRCh37", "GRCh38")]:
+        raise ValueError("its contigs have other lengths")
+    base, at_old, at_new = code << CONTIG_SHIFT, int(old), int(new)
+    for row in rows:
+        size, old_gap, new_gap = [*map(int, row.split()), 0, 0][:3]
+        start = at_new if strand == "+" else int(new_size) - at_new - size
+        yield base + start, size, base + at_old, strand == "-", number
+        at_old, at_new = at_old + size + old_gap, at_new + size + new_gap
+    if at_old != int(old_stop):
+        raise ValueError(f"chain {number + 1} is cut short")
+
+
 class Chain:
     """Works on loci."""
 
     def __init__(self, path: Path) -> None:
-        blocks = []  # GRCh38 start, size, GRCh37 start, whether inverted, chain number
         with open_text(path) as text:
-            chains = text.read().split("chain")[1:]
-        for number, chain in enumerate(chains):
-            head, *rows = chain.strip().splitlines()
-            _, old_name, old_size, _, old, _, new_name, new_size, strand, new, *_ = head.split()
-            code = contig_code(old_name)
-            if code >= len(CHROMOSOMES) or contig_code(new_name) != code:
-                continue
-            if [int(old_size), int(new_size)] != [LENGTHS[a][code] for a in ("GRCh37", "GRCh38")]:
-                raise InputError(f"{path} is not a chain from hg19 to hg38")
-            base, at_old, at_new = code << CONTIG_SHIFT, int(old), int(new)
-            for row in rows:
-                size, old_gap, new_gap = [*map(int, row.split()), 0, 0][:3]
-                start = at_new if strand == "+" else int(new_size) - at_new - size
-                blocks.append((base + start, size, base + at_old, strand == "-", number))
-                at_old, at_new = at_old + size + old_gap, at_new + size + new_gap
+            chains = "".join(x for x in text if not x.startswith("#")).split("chain")[1:]
+        try:
+            blocks = [block for i, chain in enumerate(chains) for block in _blocks(chain, i)]
+        except ValueError as error:
+            raise InputError(f"{path} is not a chain from hg19 to hg38: {error}") from None
         if not blocks:
             raise InputError(f"{path} has no chain between human chromosomes")
         self._blocks = np.array(sorted(blocks))

@@ -64,11 +64,13 @@ def _mane_summary(path: Path) -> list[Model]:
                     contig=row["GRCh38_chr"],
                     coding=[(int(row["chr_start"]) - 1, int(row["chr_end"]))],
                 )
-                for row in csv.DictReader(text, delimiter="\t")
+                for row in csv.DictReader(text, delimiter="\t", restval="")
                 if row["RefSeq_nuc"].startswith("NM_")
             ]
         except KeyError as error:
             raise InputError(f"{path} is not a MANE summary: it has no column {error}") from None
+        except ValueError as error:
+            raise InputError(f"{path} has a row without its positions: {error}") from None
 
 
 def _placement(
