@@ -7,6 +7,7 @@ around the real sites of one exome. Each file is built once and kept.
 import gzip
 import re
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, cycle, islice
@@ -15,9 +16,9 @@ from pathlib import Path
 import numpy as np
 from isal import igzip
 
-from annotator import Annotator
+from annotator import Annotation, Annotator
 from annotator.arrays import Array, expand
-from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus
+from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus, place
 from annotator.fields import FIELDS
 from annotator.files import published
 from annotator.vcf import bgzf
@@ -26,6 +27,8 @@ GENOME_RECORDS = 4_000_000
 TABLE_STEP = 32  # the peers' table covers one coding base in this many
 CONTIGS = [f"chr{name}".encode() for name in CHROMOSOMES]
 SITES_ONLY = [b"##fileformat=VCFv4.2\n", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
+CADD_HEADER = b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
+TABIX_WINDOW = 1 << 14
 
 Site = tuple[int, bytes]  # a locus, and the columns from ID on
 
@@ -50,11 +53,11 @@ def vcf(header: list[bytes], sites: Iterable[Site]) -> Iterator[bytes]:
     for name, length in zip(CONTIGS, LENGTHS["GRCh38"], strict=True):
         yield b"##contig=<ID=%b,length=%d>\n" % (name, length)
     yield header[-1]
-    for place, rest in sites:
-        position = (place & 0xFFFFFFFF) + 1
+    for at, rest in sites:
+        position = (at & 0xFFFFFFFF) + 1
         if rest.startswith(b"END="):  # a reference block, whose end is filled in here
             rest = rest[4:] % position
-        yield b"%b\t%d\t%b" % (CONTIGS[place >> CONTIG_SHIFT], position, rest)
+        yield b"%b\t%d\t%b" % (CONTIGS[at >> CONTIG_SHIFT], position, rest)
 
 
 class Workloads:
@@ -69,9 +72,13 @@ class Workloads:
         path, (stem, _, suffix) = self.folder / name, name.partition(".")
         if path.exists():
             return path
-        if suffix in ("vcf.gz", "tsv.gz"):
+        if stem == "whole":  # every missense SNV: 32 times the size of `table`
+            export = ["export", "--format", "sites", "--contigs", "chr", "-o", path]
+            subprocess.run([sys.executable, "-m", "annotator", *export], check=True)
+            return path
+        if suffix in ("vcf.gz", "tsv.gz", "gff3.gz"):
             write(path, getattr(self, f"_{stem}")())
-            if stem in ("table", "sites", "cadd"):
+            if stem in ("table", "sites", "cadd", "dense"):
                 columns = ["-s1", "-b2", "-e2"] if suffix == "tsv.gz" else ["-pvcf"]
                 subprocess.run(["tabix", "-f", *columns, path], check=True)
             return path
@@ -99,6 +106,8 @@ class Workloads:
         loci = (contigs << CONTIG_SHIFT) + random.integers(lengths[contigs] - 1000)
         loci = loci[~self._placement.regions.touch(loci - 10, loci + 500)][: total - real]
         rests = [record.split(b"\t", 2)[2] for record in records]
+        # Once moved, a long REF could reach an exon, and a structural variant's END is wrong.
+        rests = [x for x in rests if len(x.split(b"\t", 2)[1]) < 400 and b";END=" not in x]
         blocks = (re.subn(rb"\tEND=\d+", b"\tEND=%d", rest) for rest in rests)
         fillers = cycle([b"END=" * found + rest for rest, found in blocks])
         fewest = min(rest.split(b"\t")[2].count(b",") for rest in rests if b"\tEND=" not in rest)
@@ -106,12 +115,15 @@ class Workloads:
         tails = cycle(row[3] for row in rows if row[2].count(b",") == fewest)
         sites = {}
         for i in np.linspace(0, len(self._real_sites) - 1, real).astype(int).tolist():
-            place, rest = self._real_sites[i]
+            at, rest = self._real_sites[i]
             name, ref, alt, _ = rest.split(b"\t", 3)
             alts = alt.split(b",")[0] + b",<NON_REF>" * fewest
-            sites[place] = b"\t".join([name, ref, alts, next(tails)])
+            sites[at] = b"\t".join([name, ref, alts, next(tails)])
         places = np.sort(np.r_[loci, list(sites)]).tolist()
-        return vcf(header, ((place, sites.get(place) or next(fillers)) for place in places))
+        return vcf(header, ((at, sites.get(at) or next(fillers)) for at in places))
+
+    def _one(self) -> Iterator[bytes]:
+        return vcf(SITES_ONLY, [(locus("17", 7675087), b".\tC\tT\t.\t.\t.\n")])
 
     def _panel(self) -> list[bytes]:
         return [(self.data / "vcf/GRCh38/NA12878.panel.vep_cadd.vcf").read_bytes()]
@@ -139,13 +151,13 @@ class Workloads:
         real = len(self._real_sites)
         return self._spread("GRCh38/HCC1395.tumor_normal.vep.vcf.gz", real, real)
 
-    def coding_bases(self, step: int) -> tuple[Array, Array]:
+    def _coding_bases(self, step: int) -> tuple[Array, Array]:
         """The locus and base code of every `step`th coding base."""
         exons = self._placement.exons
         first, stop = (-(-x // step) for x in (exons["start"], exons["start"] + exons["length"]))
         owner, loci = expand(first, stop)
         loci, first = np.unique(loci * step, return_index=True)
-        exons = exons[owner[first]]
+        exons = exons.take(owner[first])
         depth = loci - exons["start"]
         depth = np.where(exons["reverse"], exons["length"] - 1 - depth, depth)
         codon, phase = np.divmod(exons["offset"] + depth, 3)
@@ -153,23 +165,28 @@ class Workloads:
         return loci, (codons >> 4 - 2 * phase & 3) ^ 3 * exons["reverse"]
 
     def _snvs(self, changes: list[int]) -> list[Site]:
-        loci, bases = self.coding_bases(TABLE_STEP)
+        loci, bases = self._coding_bases(TABLE_STEP)
         rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in b"ACGT" for alt in b"ACGT"]
         return [
-            (place, rests[4 * base + (base ^ change)])
-            for place, base in zip(loci.tolist(), bases.tolist(), strict=True)
+            (at, rests[4 * base + (base ^ change)])
+            for at, base in zip(loci.tolist(), bases.tolist(), strict=True)
             for change in changes
         ]
 
+    @cached_property
     def _indels(self) -> list[Site]:
-        _, rows = read(self.data / "indels/gnomad_unlabelled.tsv.gz")
+        """gnomAD's, without the few whose REF is not the genome's: `bcftools csq` stops there."""
+        _, lines = read(self.data / "indels/gnomad_unlabelled.tsv.gz")
+        rows = [line.decode().split("\t")[1:5] for line in lines[1:]]
+        found = self._annotator.score_many(["-".join(row) for row in rows])
         return [
-            (locus(chrom.decode(), int(pos) - 1), b".\t%b\t%b\t.\t.\t.\n" % (ref, alt))
-            for _, chrom, pos, ref, alt, *_ in (row.split(b"\t") for row in rows[1:])
+            (locus(chrom, int(pos) - 1), f".\t{ref}\t{alt}\t.\t.\t.\n".encode())
+            for (chrom, pos, ref, alt), each in zip(rows, found, strict=True)
+            if each.note != "ref_mismatch"
         ]
 
     def _coding(self) -> Iterator[bytes]:
-        return vcf(SITES_ONLY, sorted(self._snvs([2]) + self._indels()))
+        return vcf(SITES_ONLY, sorted(self._snvs([2]) + self._indels))
 
     def _shuffled(self) -> list[bytes]:
         header, records = read(self["coding.vcf.gz"])
@@ -177,14 +194,14 @@ class Workloads:
 
     def _sites(self) -> Iterator[bytes]:
         """Our own fields for the table's bases, and for every other allele that is timed."""
-        rows = ((place, rest.split(b"\t", 3)) for place, rest in self._real_sites)
+        rows = ((at, rest.split(b"\t", 3)) for at, rest in self._real_sites)
         real = [
-            (place, b".\t%b\t%b\t.\t.\t.\n" % (row[1], alt))
-            for place, row in rows
+            (at, b".\t%b\t%b\t.\t.\t.\n" % (row[1], alt))
+            for at, row in rows
             for alt in row[2].split(b",")
         ]
         bare, scored = self.folder / "bare.vcf.gz", self.folder / "scored.vcf"
-        write(bare, vcf(SITES_ONLY, sorted(self._snvs([1, 2, 3]) + self._indels() + real)))
+        write(bare, vcf(SITES_ONLY, sorted(self._snvs([1, 2, 3]) + self._indels + real)))
         self._annotator.annotate_file(bare, scored)
         with scored.open("rb") as lines:
             yield from (line for line in lines if not line.endswith(b"\t.\n"))
@@ -195,10 +212,68 @@ class Workloads:
         columns = "".join(f"\t%{field}" for field in FIELDS)
         query = ["bcftools", "query", "-f", f"%CHROM\t%POS\t%REF\t%ALT{columns}\n"]
         rows = subprocess.run([*query, self["sites.vcf.gz"]], capture_output=True, check=True)
-        return chain([b"#chrom\tpos\tref\talt\n"], rows.stdout.splitlines(keepends=True))
+        header = "\t".join(["#chrom", "pos", "ref", "alt", *FIELDS]) + "\n"
+        return chain([header.encode()], rows.stdout.splitlines(keepends=True))
 
     def _cadd(self) -> Iterator[bytes]:
         """CADD's layout at the table's sites, with one made-up value."""
-        yield b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
+        yield CADD_HEADER
         for row in read(self["table.tsv.gz"])[1]:
             yield b"%b\t%b\t%b\t%b\t3.0\t21.1\n" % tuple(row[3:].split(b"\t", 4)[:4])
+
+    def _dense(self) -> Iterator[bytes]:
+        """As dense as CADD's real file, in each tabix window where the panel has a missense SNV."""
+        rows = [line.decode().split("\t") for line in read(self["panel.vcf.gz"])[1]]
+        found = self._annotator.score_many(["-".join([*row[:2], *row[3:5]]) for row in rows])
+        refs = {
+            locus(row[0], int(row[1]) - 1): row[3]
+            for row, each in zip(rows, found, strict=True)
+            if isinstance(each, Annotation) and each.gae is not None
+        }
+        values = cycle(f"{x / 7:.6f}\t{x:.3f}" for x in np.random.default_rng(0).random(9973) * 40)
+        yield CADD_HEADER
+        for start in sorted({at - at % TABIX_WINDOW for at in refs}):
+            chromosome, first = place(start)
+            for i in range(TABIX_WINDOW):
+                ref = refs.get(start + i, "A")
+                for alt in "ACGT".replace(ref, ""):
+                    yield f"{chromosome}\t{first + i + 1}\t{ref}\t{alt}\t{next(values)}\n".encode()
+
+    def _genes(self) -> Iterator[bytes]:
+        """The coding exons of our index, which are all that `reference` has the bases of."""
+        for line in read(self.data / "transcripts/mane.GRCh38.gff3.gz")[1]:
+            if line.split(b"\t", 1)[0] in CONTIGS and b"\texon\t" not in line:
+                if b"\tCDS\t" not in line:
+                    yield line
+                elif self._index.named(line.decode().rpartition(":")[2].strip()):
+                    yield from (line, line.replace(b"\tCDS\t", b"\texon\t"))
+
+    def reference(self) -> Path:
+        """For `bcftools csq`: the true bases in coding exons and under real alleles, else A."""
+        path = self.folder / "reference.fa"
+        if path.exists():
+            return path
+        loci, bases = self._coding_bases(1)
+        sites = [(at, rest.split(b"\t")[1]) for at, rest in self._indels + self._real_sites]
+        with published(path) as draft, draft.open("wb") as file:
+            for code, (name, length) in enumerate(zip(CONTIGS, LENGTHS["GRCh38"], strict=True)):
+                contig, origin = np.full(length, ord("A"), np.uint8), code << CONTIG_SHIFT
+                here = loci >> CONTIG_SHIFT == code
+                contig[loci[here] - origin] = np.frombuffer(b"ACGT", np.uint8)[bases[here]]
+                for at, ref in (site for site in sites if site[0] >> CONTIG_SHIFT == code):
+                    contig.data[at - origin : at - origin + len(ref)] = ref
+                file.writelines([b">%b\n" % name, contig.data, b"\n"])
+                # One line a contig, so its index entry is known without reading it back.
+                entry = length, file.tell() - length - 1, length, length + 1
+                with path.with_suffix(".fa.fai").open("ab" if code else "wb") as index:
+                    index.write(b"%b\t%d\t%d\t%d\t%d\n" % (name, *entry))
+        return path
+
+    def variant_table(self) -> Path:
+        """The exome's alleles, for `lookup --table`."""
+        path = self.folder / "variants.tsv"
+        rows = (record.split(b"\t") for record in read(self["exome.vcf.gz"])[1])
+        sites = ((*row[:2], *row[3:5]) for row in rows if row[4].isalpha())
+        lines = [b"chrom\tpos\tref\talt", *map(b"\t".join, sites), b""]
+        path.write_bytes(b"\n".join(lines))
+        return path

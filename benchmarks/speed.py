@@ -1,0 +1,162 @@
+"""Times vcf-annotate beside its peers, and prints the tables of docs/speed.md."""
+
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from annotator import options
+from benchmarks import peers
+from benchmarks.peers import ANNOTATE, FLOOR, OURS, PEERS, shell
+from benchmarks.workloads import Workloads
+
+RUNS = 3  # of ours, whose median is shown
+PATIENCE = {ANNOTATE: 20}  # a peer is stopped at this many times our time
+USUAL_PATIENCE = 3
+_TIMED_OUT = 124
+
+
+class Case(NamedTuple):
+    source: str
+    target: str = "vcf.gz"
+    option: str = ""
+    peers: tuple[str, ...] = PEERS
+    patient: bool = False
+
+
+CASES = {
+    "panel": Case("panel.vcf.gz", patient=True),
+    "exome": Case("exome.vcf.gz", patient=True),
+    "exome, whole table": Case("exome.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True),
+    "genome": Case("genome.vcf.gz"),
+    "genome, whole table": Case("genome.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True),
+    "gVCF": Case("gvcf.vcf.gz"),
+    "cohort": Case("cohort.vcf.gz"),
+    "coding": Case("coding.vcf.gz"),
+    "coding, whole table": Case("coding.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True),
+    "coding, shuffled": Case("shuffled.vcf.gz", peers=("SnpSift", "cyvcf2 loop")),
+    "long CSQ": Case("csq.vcf.gz"),
+    "exome, --cadd": Case("exome.vcf.gz", option="--cadd", peers=("vcfanno",), patient=True),
+    "tenth": Case("tenth.vcf.gz", patient=True),
+    "tenth, text to text": Case("tenth.vcf", "vcf"),
+    "tenth, text to BGZF": Case("tenth.vcf"),
+    "tenth, BGZF to text": Case("tenth.vcf.gz", "vcf"),
+    "tenth, gzip to BGZF": Case("tenth.gzip.gz"),
+    "tenth, pipe": Case("tenth.vcf", "vcf", "pipe"),
+    "tenth, --write-index": Case("tenth.vcf.gz", option="--write-index"),
+    "tenth, BCF to BCF": Case("tenth.bcf", "bcf", peers=(ANNOTATE,)),
+    "tenth, BGZF to BCF": Case("tenth.vcf.gz", "bcf", peers=(ANNOTATE,)),
+    "tenth, BCF to BGZF": Case("tenth.bcf", peers=(ANNOTATE,)),
+    "tenth, BCF to text": Case("tenth.bcf", "vcf", peers=(ANNOTATE,)),
+}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+    stopped: bool
+
+    def __str__(self) -> str:
+        return f"> {self.seconds:.1f}" if self.stopped else f"{self.seconds:.2f}"
+
+
+def timed(line: str, limit: float = 0) -> Timing:
+    """Wall time, and the peak memory of the largest process. A limit of 0 is none."""
+    timer = ["time", "--format", "\n%e %M", "timeout", str(limit)]
+    command = [*timer, "bash", "-o", "pipefail", "-c", line]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if done.returncode not in (0, _TIMED_OUT):
+        raise click.ClickException(f"{line}\nfailed: {done.stderr[-2000:]}")
+    seconds, kibibytes = map(float, done.stderr.split()[-2:])
+    return Timing(seconds, kibibytes * 1024 / 1e6, done.returncode == _TIMED_OUT)
+
+
+def _row(cells: Iterable[object]) -> None:
+    click.echo(f"| {' | '.join(map(str, cells))} |")
+
+
+def _heading(*names: str) -> None:
+    click.echo()
+    _row(names)
+    _row(["---"] * len(names))
+
+
+def _beside_peers(files: Workloads, case: Case, tools: tuple[str, ...], patient: bool) -> list[str]:
+    source, target = files[case.source], files.folder / f"out.{case.target}"
+
+    def run(tool: str, limit: float = 0) -> Timing:
+        line = peers.command(tool, files, source, target, case.option)
+        target.unlink(missing_ok=True)
+        return timed(line, 0 if patient or case.patient else limit)
+
+    floor = run(FLOOR)
+    ours = sorted(run(OURS) for _ in range(RUNS))[RUNS // 2]
+    theirs = {}
+    for tool in (tool for tool in case.peers if tool in tools):
+        try:
+            theirs[tool] = run(tool, ours.seconds * PATIENCE.get(tool, USUAL_PATIENCE))
+        except click.ClickException as error:  # its cell stays empty
+            error.show()
+
+    def ratio(peer: Timing | None) -> str:
+        return f"{'> ' * peer.stopped}{peer.seconds / ours.seconds:.1f}" if peer else ""
+
+    cells = (floor, ours, f"{ours.megabytes:.0f}", *(theirs.get(tool, "") for tool in PEERS))
+    fastest = min(theirs.values(), default=None)
+    return [*map(str, cells), ratio(fastest), ratio(theirs.get(ANNOTATE))]
+
+
+def _alone(files: Workloads) -> dict[str, str]:
+    """What no peer does."""
+    python, exome = sys.executable, files["exome.vcf.gz"]
+    ours, target = [python, "-m", "annotator"], files.folder / "out.vcf"
+    loop = [python, "-m", "benchmarks.loops"]
+    return {
+        "import h5py": shell(python, "-c", "import h5py"),
+        "one record": shell(*ours, files["one.vcf.gz"]),
+        "panel, --cadd as dense as the real file": shell(
+            *ours,
+            files["panel.vcf.gz"],
+            "--threads",
+            peers.THREADS,
+            "--cadd",
+            files["dense.tsv.gz"],
+        ),
+        "exome, lookup --table": shell(*ours, "lookup", "--table", files.variant_table()),
+        "exome, cyvcf2 without us": shell(*loop, "copy", exome, target),
+        "exome, API in batches": shell(*loop, "batched", exome, target),
+        "exome, API record by record": shell(*loop, "single", exome, target),
+    }
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--data", type=options.FOLDER, default="../shared/data", show_default=True)
+@click.option("--folder", type=options.NEW_FOLDER, default="build/speed", show_default=True)
+@click.option("--without", multiple=True, type=click.Choice(PEERS), help="Leave a peer out.")
+@click.option("--patient", is_flag=True, help="Let every peer finish.")
+def main(
+    names: tuple[str, ...], data: Path, folder: Path, without: tuple[str, ...], patient: bool
+) -> None:
+    """Time every workload, or those whose name holds one of NAMES."""
+
+    def chosen(name: str) -> bool:
+        return not names or any(part in name for part in names)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    files, tools = Workloads(data, folder), tuple(p for p in PEERS if p not in without)
+    _heading("seconds", FLOOR, OURS, "its MB", *PEERS, "fastest peer / ours", "annotate / ours")
+    for name in filter(chosen, CASES):
+        _row([name, *_beside_peers(files, CASES[name], tools, patient)])
+    _heading("", "seconds", "MB")
+    for name, line in _alone(files).items():
+        if chosen(name):
+            found = sorted(timed(line) for _ in range(RUNS))[RUNS // 2]
+            _row([name, found, f"{found.megabytes:.0f}"])
+
+
+if __name__ == "__main__":
+    main()
