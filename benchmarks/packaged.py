@@ -8,10 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-import pysam
 
 from annotator import cli
-from precompute.labels import read_table
+from precompute.labels import ALLELE, read_table
 
 LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
 # Public samples, whose variants stand in for a population when missense scores are calibrated.
@@ -32,17 +31,17 @@ def _families(data: Path) -> pd.DataFrame:
     return families.rename(columns={"symbol": "gene"})[["gene", "family"]]
 
 
-def _sample_snvs(data: Path) -> pd.DataFrame:
-    rows = set()
-    for sample in SAMPLES:
-        with pysam.VariantFile(str(data / f"vcf/{sample}.vcf.gz"), drop_samples=True) as vcf:
-            rows |= {
-                (sample[:6], record.chrom, record.pos, record.ref, alt)
-                for record in vcf
-                for alt in record.alts or ()
-                if len(record.ref or "") == len(alt) == 1
-            }
-    return pd.DataFrame(sorted(rows), columns=["build", "chrom", "pos", "ref", "alt"])
+def _snvs(data: Path, sample: str) -> pd.DataFrame:
+    table = pd.read_csv(
+        data / f"vcf/{sample}.vcf.gz",
+        sep="\t",
+        comment="#",
+        header=None,
+        usecols=[0, 1, 3, 4],
+        dtype=str,
+    ).set_axis(ALLELE, axis=1)
+    table = table[table["ref"].str.len() * table["alt"].str.len() == 1]
+    return table.assign(build=sample[:6], chrom=table["chrom"].str.removeprefix("chr"))
 
 
 def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
@@ -65,6 +64,7 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
         ]
     if step == "store":
         return ["build", f"--store={out}", "--scores-only", *sources]
+    snvs = pd.concat(_snvs(data, sample) for sample in SAMPLES)
     cannon = read_table(data / "indels/cannon2023.tsv.gz", ["ddd_novel"])
     return [
         "train",
@@ -75,7 +75,7 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
         f"--hold-out={data}/indels/shine_ndd_test_sample.tsv.gz",
         f"--hold-out={saved('ddd.tsv', cannon[cannon['ddd_novel'] == '1'])}",
         f"--families={saved('families.tsv', _families(data))}",
-        f"--population={saved('samples.tsv', _sample_snvs(data))}",
+        f"--population={saved('samples.tsv', snvs.drop_duplicates())}",
         f"--population={data}/indels/gnomad_unlabelled.tsv.gz",
         f"--language-model={LANGUAGE_MODEL}",
         f"--output={out}",
