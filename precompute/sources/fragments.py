@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from precompute.sources.atoms import stitched
 from precompute.sources.contacts import in_order
 from precompute.sources.records import Structure
 
@@ -58,4 +59,6 @@ def joined(structures: Iterable[Structure]) -> Iterator[Structure]:
             if len(run) == 1:
                 yield run[0][1]
             else:
-                yield Structure(protein, sequence, _contacts(run, len(sequence)))
+                pieces = [(start, each.atoms) for start, each in run if each.atoms]
+                atoms = stitched(pieces) if len(pieces) == len(run) else None
+                yield Structure(protein, sequence, _contacts(run, len(sequence)), atoms)

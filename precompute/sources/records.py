@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from annotator.arrays import Array
+from precompute.sources.atoms import Atoms
 
 CONTACT_DISTANCE = 8.0  # angstroms between C-alpha atoms, exclusive
 
@@ -15,6 +16,7 @@ class Structure(NamedTuple):
     name: str
     sequence: str  # the residues that have coordinates
     contacts: Array  # [contact, 2]: residues i < j within CONTACT_DISTANCE, in order
+    atoms: Atoms | None = None  # if they were asked for, and the file has coordinates
 
 
 class Alignment(NamedTuple):

@@ -1,0 +1,1 @@
+"""The two published methods, as recipes of the one pipeline."""
