@@ -77,6 +77,11 @@ def read_proteins(part: Part) -> Iterator[Scored]:
     return iter(proteins.values())
 
 
+def _model_of(store: Store) -> tuple[str, str]:
+    """The papers' recipes all have the same empty tables, and a checksum in their description."""
+    return store.manifest["tables"], store.description
+
+
 class StoreWriter:
     """Adds parts to a store. Each is published by renaming a new manifest over the old one."""
 
@@ -84,8 +89,9 @@ class StoreWriter:
         self.path, self._description = path, description
         self._parts: list[str] = Store(path).manifest["parts"] if (path / MANIFEST).exists() else []
         self._tables = self._named("tables", tables.write)
-        if self._parts and Store(path).manifest["tables"] != self._tables:
-            (path / self._tables).unlink()
+        if self._parts and (model := _model_of(Store(path))) != (self._tables, description):
+            if model[0] != self._tables:
+                (path / self._tables).unlink()
             raise InputError(f"{path} was built with another model; choose a new folder")
 
     def _named(self, kind: str, write: Callable[[Path], None]) -> str:
@@ -178,7 +184,7 @@ def merge(sources: Sequence[Path], target: Path) -> None:
     """Where several have a protein, the first wins."""
     stores = [Store(path) for path in sources]
     for store in stores:
-        if store.manifest["tables"] != stores[0].manifest["tables"]:
+        if _model_of(store) != _model_of(stores[0]):
             raise InputError(f"{store.path} and {sources[0]} were built with different models")
     with writing(target, stores[0].tables, stores[0].description) as writer:
         writer.compact([part for store in reversed(stores) for part in store.parts])

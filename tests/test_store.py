@@ -71,7 +71,10 @@ def test_models_are_never_mixed_and_one_writer_works_at_a_time(store, tmp_path):
         write_store(store, [OTHER], points=1)
     with pytest.raises(InputError, match="different models"):
         merge([store, write_store(tmp_path / "other", [OTHER], points=1)], tmp_path / "merged")
-    with writing(store, tables(), ""), pytest.raises(InputError, match="another process"):
+    with (
+        writing(store, tables(), "random numbers"),
+        pytest.raises(InputError, match="another process"),
+    ):
         add(store, scored(OTHER))
     assert verify(store) == {digest(PROTEIN)}
 
