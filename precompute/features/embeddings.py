@@ -50,6 +50,11 @@ def _pack(embedding: Embedding) -> dict[str, Array]:
     return arrays
 
 
+def cache_path(cache: Path | None, model: str, sequence: str) -> Path | None:
+    key, folder = digest(sequence), re.sub(r"[^\w-]", "--", model)
+    return cache / folder / key[:2] / f"{key}.h5" if cache else None
+
+
 @dataclass
 class Embeddings:
     name: str
@@ -64,8 +69,7 @@ class Embeddings:
         return LanguageModel(self.name, self.device, self.compiled)
 
     def path(self, sequence: str) -> Path | None:
-        key, folder = digest(sequence), re.sub(r"[^\w-]", "--", self.name)
-        return self.cache / folder / key[:2] / f"{key}.h5" if self.cache else None
+        return cache_path(self.cache, self.name, sequence)
 
     def _arrays(self, sequence: str) -> dict[str, Array]:
         path = self.path(sequence)

@@ -1,4 +1,4 @@
-"""Per-residue vectors and amino acid log-probabilities from one unmasked pass of ESM-2."""
+"""Per-residue vectors and amino acid log-probabilities from one unmasked pass of an ESM."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -16,6 +16,7 @@ from precompute.features.esm_int8 import Encoder
 
 WINDOW = 766
 MARGIN = 48  # a residue is read from a window that reaches at least this far past it
+LONGEST_PIECE = 1022
 
 
 def windows(length: int) -> Iterator[tuple[range, range]]:
@@ -26,17 +27,28 @@ def windows(length: int) -> Iterator[tuple[range, range]]:
         yield range(max(0, start - MARGIN), min(length, stop + MARGIN)), range(start, stop)
 
 
+def pieces(length: int) -> list[slice]:
+    """Of equal size, and few enough residues for a model that has learnt its positions.
+
+    >>> pieces(1023)
+    [slice(0, 511, None), slice(511, 1023, None)]
+    """
+    count = ceil(length / LONGEST_PIECE)
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
 class LanguageModel:
-    """On a CPU the layers run in int8; on an accelerator, as transformers has them."""
+    """On a CPU, ESM-2's layers run in int8; otherwise they run as transformers has them."""
 
     def __init__(self, name: str, device: str = "cpu", compiled: bool = False) -> None:
         logging.disable_progress_bar()
         logging.set_verbosity_error()
         self.device = device
         self.tokenizer: Any = AutoTokenizer.from_pretrained(name)
-        self.model: Any = EsmForMaskedLM.from_pretrained(name, use_safetensors=True)
+        self.model: Any = EsmForMaskedLM.from_pretrained(name, weights_only=True)
         self.model.eval().to(device)
-        self.encoder = Encoder(self.model, compiled) if device == "cpu" else None
+        self.is_esm2 = self.model.config.position_embedding_type == "rotary"
+        self.encoder = Encoder(self.model, compiled) if device == "cpu" and self.is_esm2 else None
         self.amino_acids = self.tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
 
     def _layers(self, ids: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,16 +60,24 @@ class LanguageModel:
         layers = list(self.encoder(self.model.esm.embeddings(ids, torch.ones_like(ids))[0]))
         return layers[middle - 1], self.model.esm.encoder.emb_layer_norm_after(layers[-1])
 
-    @torch.no_grad()
-    def embed(self, sequence: str) -> Embedding:
+    def _passes(self, sequence: str) -> Iterator[tuple[list[int], slice]]:
+        """The tokens of each, and the rows that are read from it."""
         tokens = self.tokenizer.convert_tokens_to_ids(["<cls>", *sequence, "<eos>"])
-        middle, last = [], []
+        if not self.is_esm2:
+            for piece in pieces(len(sequence)):
+                yield [tokens[0], *tokens[1:-1][piece], tokens[-1]], slice(1, -1)
+            return
         for window, kept in windows(len(sequence)):
             # ESM-2 learnt that <cls> and <eos> mark true termini, so a cut end gets neither.
             start = window.start + (window.start > 0)
             stop = window.stop + 1 + (window.stop == len(sequence))
-            inner, final = self._layers(torch.tensor([tokens[start:stop]], device=self.device))
-            rows = slice(kept.start + 1 - start, kept.stop + 1 - start)
+            yield tokens[start:stop], slice(kept.start + 1 - start, kept.stop + 1 - start)
+
+    @torch.no_grad()
+    def embed(self, sequence: str) -> Embedding:
+        middle, last = [], []
+        for tokens, rows in self._passes(sequence):
+            inner, final = self._layers(torch.tensor([tokens], device=self.device))
             middle.append(inner[rows])
             last.append(final[rows])
         inner, final = torch.cat(middle), torch.cat(last)
