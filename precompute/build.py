@@ -1,14 +1,17 @@
 """Scores proteins into a store. A build that was stopped goes on where it left off."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from annotator.errors import InputError
 from annotator.protein import digest
+from annotator.tables import Tables
 from precompute.features.describer import Describer, encoded
 from precompute.features.inputs import Inputs, Sources
 from precompute.machine import Machine
@@ -18,6 +21,7 @@ from precompute.stores import Scored, StoreWriter, read_proteins, writing
 from precompute.workers import progress
 
 SECONDS_BETWEEN_PARTS = 30
+ASKED = "; asked for "  # in a source, between the inputs and the variants
 
 
 @dataclass
@@ -39,54 +43,82 @@ class _Job:
         return Scored(digest(inputs.sequence), len(inputs.sequence), inputs.source, tracks)
 
 
-def _pending(writer: StoreWriter, proteins: Proteins, sources: Sources) -> Iterator[Inputs]:
+class Plan(NamedTuple):
+    """What a build needs of a model, whatever its recipe."""
+
+    tables: Tables
+    description: str
+    inputs: Callable[[str], Inputs]
+    job: Callable[[Inputs], Scored]
+    machine: Machine
+    reads: Sequence[str] = ("a structure", "an alignment")
+
+
+def default_plan(
+    path: Path, proteins: Proteins, sources: Sources, machine: Machine, keep_embeddings: bool
+) -> Plan:
+    model = Model.read(path)
+    # Compiled layers round differently, so the whole job decides, not what is left of it.
+    describer = Describer(machine.embeddings(model.language_model, sum(map(len, proteins))))
+    job = _Job(path, describer, keep_embeddings)
+    return Plan(model.tables, model.description, sources.inputs, job, machine)
+
+
+def _pending(writer: StoreWriter, proteins: Proteins, plan: Plan) -> Iterator[Inputs]:
     """Those that the store lacks, or has from other inputs or under other names."""
     stored = {
-        protein.digest: (protein.source, set(protein.names))
+        protein.digest: (protein.source, set(protein.names), set(protein.variants))
         for part in writer.parts()
         for protein in read_proteins(part)
     }
     for sequence, names in proteins.items():
-        inputs = sources.inputs(sequence)
-        source, known = stored.get(digest(sequence), (None, set()))
+        inputs = plan.inputs(sequence)
+        source, known, entries = stored.get(digest(sequence), ("", set(), set()))
+        # Entries outlive a new build of their protein, and would then be credited to its inputs.
+        if entries and source.partition(ASKED)[0] != inputs.source.partition(ASKED)[0]:
+            raise InputError(
+                f"{writer.path} has variants that were scored from other inputs ({source}); "
+                "choose a new folder"
+            )
         if source != inputs.source or not known.issuperset(names):
             yield inputs
 
 
-def build(
-    store: Path,
-    proteins: Proteins,
-    sources: Sources,
-    model_path: Path,
-    machine: Machine,
-    shard: tuple[int, int] = (0, 1),
-    keep_embeddings: bool = True,
-) -> str:
+def _outcome(plan: Plan, pending: Sequence[Inputs], entries: int) -> str:
+    lacking = {
+        "a structure": sum(each.contacts is None for each in pending),
+        "an alignment": sum(not len(each.orthologues) for each in pending),
+    }
+    asked = sum(len(each.variants) for each in pending)
+    words = f"scored {entries:,} of {asked:,} variants in" if asked else "scored"
+    words += f" {len(pending):,} proteins"
+    if plan.reads:
+        words += ", " + " and ".join(f"{lacking[each]:,} without {each}" for each in plan.reads)
+    if entries < asked:
+        words += "; variants outside any structure are left to the packaged store"
+    return words
+
+
+def build(store: Path, proteins: Proteins, plan: Plan, shard: tuple[int, int] = (0, 1)) -> str:
     """Says what was done."""
-    model = Model.read(model_path)
-    # Compiled layers round differently, so the whole job decides, not what is left of it.
-    describer = Describer(machine.embeddings(model.language_model, sum(map(len, proteins))))
     number, count = shard
     proteins = {
         sequence: proteins[sequence] for sequence in sorted(proteins, key=digest)[number::count]
     }
-    with writing(store, model.tables, model.description) as writer:
-        pending = list(_pending(writer, proteins, sources))
-        results = machine.map(_Job(model_path, describer, keep_embeddings), pending)
-        finished, saved = [], time.monotonic()
+    with writing(store, plan.tables, plan.description) as writer:
+        pending = list(_pending(writer, proteins, plan))
+        results = plan.machine.map(plan.job, pending)
+        finished, saved, entries = [], time.monotonic(), 0
         for inputs, scored in zip(pending, progress(results, len(pending), "scoring"), strict=True):
             if names := proteins[inputs.sequence]:
                 scored.names = names
                 scored.tracks["sequence"] = np.frombuffer(inputs.sequence.encode(), np.uint8)
             finished.append(scored)
+            entries += len(scored.variants)
             if time.monotonic() - saved > SECONDS_BETWEEN_PARTS:
                 writer.add(finished)
                 finished, saved = [], time.monotonic()
         writer.add(finished)
         writer.compact()
-    bare = sum(each.contacts is None for each in pending)
-    alone = sum(not len(each.orthologues) for each in pending)
-    return (
-        f"scored {len(pending):,} proteins, {bare:,} without a structure and {alone:,} without an "
-        f"alignment; {len(proteins) - len(pending):,} were in the store already"
-    )
+    done = len(proteins) - len(pending)
+    return f"{_outcome(plan, pending, entries)}; {done:,} were in the store already"

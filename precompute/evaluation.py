@@ -1,6 +1,6 @@
 """Measures stored scores against labelled tables, through the public API."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,22 +15,26 @@ ROUNDS = 1000
 PER_CLASS = 5  # a protein needs this many labels of each class for an AUROC of its own
 
 
+def tally(labels: Array, ranks: Array, weights: Array | None = None) -> Array:
+    """[rank of the score, label]: how many variants have them."""
+    return np.bincount(2 * ranks + labels, weights, 2 * ranks.max(initial=0) + 2).reshape(-1, 2)
+
+
 def auroc(labels: Array, scores: Array, weights: Array | None = None) -> float:
     """
     >>> auroc(np.array([0, 0, 1, 1]), np.array([0.1, 0.5, 0.5, 0.9]))
     0.875
     """
-    return _ranked_auroc(labels, np.unique(scores, return_inverse=True)[1], weights)
+    return auroc_of(tally(labels, np.unique(scores, return_inverse=True)[1], weights))
 
 
-def _ranked_auroc(labels: Array, ranks: Array, weights: Array | None) -> float:
-    table = np.bincount(2 * ranks + labels, weights, 2 * ranks.max(initial=0) + 2)
-    benign, pathogenic = table[::2], table[1::2]
+def auroc_of(counts: Array) -> float:
+    benign, pathogenic = counts.T
     pairs = benign.sum() * pathogenic.sum()
     return float(pathogenic @ (benign.cumsum() - benign / 2) / pairs) if pairs else np.nan
 
 
-def _resampled(groups: Array) -> list[Array]:
+def resampled(groups: Array) -> list[Array]:
     """Bootstrap weights. Variants of one gene are not independent, so whole genes are drawn."""
     rng, group = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
     count = group.max() + 1
@@ -44,9 +48,16 @@ def per_protein_auroc(labels: Array, scores: Array, genes: Array) -> float:
     return float(np.mean([auroc(labels[r], scores[r]) for r in usable])) if usable else np.nan
 
 
+def _annotator(stores: Sequence[Path], assembly: str | None = None) -> Annotator:
+    """Without the packaged scores beneath given ones, which would pass for theirs."""
+    annotator = Annotator(stores, assembly)
+    annotator.scorer.stores = annotator.scorer.stores[:-1] or annotator.scorer.stores
+    return annotator
+
+
 def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
     """Adds our fields to a table from `read_labelled`: by allele, or else by protein change."""
-    annotator = Annotator(stores)
+    annotator = _annotator(stores)
     found = [Annotation()] * len(table)
     for assembly in set(table["placed_on"]) - {""}:
         rows = np.flatnonzero(table["placed_on"] == assembly)
@@ -54,7 +65,7 @@ def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
         texts = part["chrom"].str.cat([part["pos"], part["ref"], part["alt"]], "-").tolist()
         cadd = pd.to_numeric(part["cadd_phred"]).tolist() if "cadd_phred" in part else None
         for row, result in zip(
-            rows, Annotator(stores, assembly).score_many(texts, cadd), strict=True
+            rows, _annotator(stores, assembly).score_many(texts, cadd), strict=True
         ):
             found[row] = result if isinstance(result, Annotation) else Annotation()
     for row in np.flatnonzero((table["placed_on"] == "") & table["change"].notna()):
@@ -66,19 +77,24 @@ def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**numbers, length=lengths)
 
 
-def compare(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """Each column's AUROC with its 95% interval, on the rows that all the columns score."""
+def complete(table: pd.DataFrame, columns: Sequence[str]) -> tuple[Array, Array, dict[str, Array]]:
+    """The labels, genes and scores of the rows that all the columns score."""
     scores = table[list(columns)].apply(pd.to_numeric, errors="coerce")
     kept = scores.notna().all(axis=1).to_numpy()
     labels, genes = table["label"].to_numpy(int)[kept], table["placed_gene"].to_numpy(str)[kept]
+    return labels, genes, {column: scores[column].to_numpy()[kept] for column in columns}
+
+
+def compare(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """Each column's AUROC with its 95% interval, on the rows that all the columns score."""
+    labels, genes, scores = complete(table, columns)
     if len(set(labels)) < 2:
         return pd.DataFrame()
-    rounds, rows = _resampled(genes), []
-    for column in columns:
-        values = scores[column].to_numpy()[kept]
+    rounds, rows = resampled(genes), []
+    for column, values in scores.items():
         ranks = np.unique(values, return_inverse=True)[1]
         low, high = np.nanquantile(
-            [_ranked_auroc(labels, ranks, w) for w in rounds], [0.025, 0.975]
+            [auroc_of(tally(labels, ranks, w)) for w in rounds], [0.025, 0.975]
         )
         per_protein = per_protein_auroc(labels, values, genes)
         rows.append(
@@ -88,14 +104,15 @@ def compare(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=names)
 
 
-def summary(table: pd.DataFrame, peers: Sequence[str]) -> pd.DataFrame:
+def comparisons(
+    table: pd.DataFrame, peers: Sequence[str]
+) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
     """Each kind alone, and then beside each rival on the rows that both score."""
     missense = table["kind"] == Kind.MISSENSE
     parts = {"missense": table[missense], "indels": table[~missense & table["change"].notna()]}
     parts |= {
         f"{k.name.lower()}s": table[table["kind"] == k] for k in (Kind.DELETION, Kind.INSERTION)
     }
-    results = []
     for name, part in parts.items():
         ours = ["GAE"] if name == "missense" else ["SHINE"]
         rivals = [[], *([peer] for peer in peers)]
@@ -103,7 +120,14 @@ def summary(table: pd.DataFrame, peers: Sequence[str]) -> pd.DataFrame:
             rivals[0] = ["length"]
         elif "cadd_phred" in table:
             rivals.append(["GAE_CADD", "cadd_phred"])
-        results += [compare(part, ours + each).assign(variants=name) for each in rivals]
+        yield from ((name, part, ours + each) for each in rivals)
+
+
+def summary(table: pd.DataFrame, peers: Sequence[str]) -> pd.DataFrame:
+    results = [
+        compare(part, columns).assign(variants=name)
+        for name, part, columns in comparisons(table, peers)
+    ]
     return pd.concat(results).set_index("variants").reset_index()
 
 
@@ -119,7 +143,7 @@ def evidence(table: pd.DataFrame) -> pd.DataFrame:
         counts = np.array(
             [
                 np.bincount(2 * level + labels, weights, 2 * len(levels)).reshape(-1, 2)
-                for weights in [np.ones(len(part)), *_resampled(part["placed_gene"].to_numpy(str))]
+                for weights in [np.ones(len(part)), *resampled(part["placed_gene"].to_numpy(str))]
             ]
         )
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -12,7 +12,7 @@ import pandas as pd
 from annotator import variants
 from annotator.alleles import Alleles
 from annotator.contigs import ASSEMBLIES, locus
-from annotator.effects import find_effects
+from annotator.effects import Effects, find_effects
 from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, OTHER, Change, digest
 from annotator.transcripts import Transcripts
@@ -58,6 +58,18 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
     return table[(table != "").any(axis=1)]
 
 
+def changes_in(effects: Effects) -> dict[int, Change]:
+    """By row: the changes that may be scored."""
+    changes = {}
+    for row in np.flatnonzero(effects.changed & (effects.note == 0)).tolist():
+        if change := effects.changes.get(row):
+            changes[row] = change
+        elif effects.ref[row] != OTHER:
+            ref, alt = AMINO_ACIDS[effects.ref[row]], AMINO_ACIDS[effects.alt[row]]
+            changes[row] = Change(int(effects.position[row]), ref, alt)
+    return changes
+
+
 def _by_allele(index: Transcripts, table: pd.DataFrame, assembly: str) -> dict[int, Placed]:
     """By row: the first transcript that the allele changes, of the row's gene if it can be."""
     builds = table["build"].str.upper().replace(_BUILDS) if "build" in table else "GRCH38"
@@ -65,18 +77,14 @@ def _by_allele(index: Transcripts, table: pd.DataFrame, assembly: str) -> dict[i
     sites = table.iloc[rows][ALLELE].to_numpy().tolist()
     alleles = Alleles.of((locus(c, int(p) - 1), r.encode(), a.encode()) for c, p, r, a in sites)
     effects = find_effects(index, index.on(assembly), alleles)
-    changed = np.flatnonzero(effects.changed & (effects.note == 0))
+    changes = changes_in(effects)
+    changed = np.array(list(changes), int)
     transcripts = effects.transcript[changed]
     genes = table["gene"].to_numpy(str) if "gene" in table else np.full(len(table), "")
     own = index.genes[transcripts].astype(str) == genes[rows[effects.allele[changed]]]
     placed = {}
     for row in changed[np.lexsort((-transcripts, own))].tolist():  # the best comes last
-        change = effects.changes.get(row)
-        if change is None and effects.ref[row] != OTHER:
-            ref, alt = AMINO_ACIDS[effects.ref[row]], AMINO_ACIDS[effects.alt[row]]
-            change = Change(int(effects.position[row]), ref, alt)
-        if change:
-            placed[int(rows[effects.allele[row]])] = int(effects.transcript[row]), change
+        placed[int(rows[effects.allele[row]])] = int(effects.transcript[row]), changes[row]
     return placed
 
 

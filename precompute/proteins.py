@@ -61,9 +61,14 @@ def of_fasta(path: Path) -> Proteins:
     return proteins
 
 
+def if_indexed(store: Path) -> list[Path]:
+    """What to lay over the package to place variants: the store, if it has its own transcripts."""
+    return [store] if _own_index(store) else []
+
+
 def of_vcf(store: Path, path: Path, given: str | None) -> Proteins:
     """Those for want of which an allele gets `not_in_store`."""
-    scorer = Scorer([store] if _own_index(store) else [])
+    scorer = Scorer(if_indexed(store))
     missing: set[int] = set()
     for scores in scores_in(scorer, path, given):
         missing.update(scores.transcript[scores.note & Note.NOT_IN_STORE != 0].tolist())

@@ -1,18 +1,19 @@
 """`vcf-annotate precompute build`"""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from annotator import options
 from precompute import proteins
-from precompute.build import build
-from precompute.commands import feature_options, say
-from precompute.features.inputs import Sources
-from precompute.machine import Machine, choose_device
+from precompute.build import build, default_plan
+from precompute.commands import say
+from precompute.commands.shared import Shared, shared_options
+from precompute.models.folder import recipe_of
 from precompute.models.model import PACKAGED_MODEL
+from precompute.papers import entries, wanted
 
 
 def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -26,9 +27,11 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
 @click.option("--store", type=options.NEW_FOLDER, required=True, help="To make, or to add to.")
 @click.option("--genes", type=options.FILE, help="Score these genes or transcripts.")
 @click.option("--fasta", type=options.FILE, help="Score these proteins.")
-@click.option("--vcf", type=options.FILE, help="Score the proteins that this file lacks.")
+@click.option("--vcf", type=options.FILE, help="Score what this file needs.")
+@click.option("--variants", type=options.FILE, help="Score what this table of variants needs.")
 @click.option("--assembly", type=options.ASSEMBLY, help="Of --vcf. [default: recognised]")
-@feature_options
+@click.option("--cadd", type=options.FILE, help="CADD for --vcf, with a paper's missense recipe.")
+@shared_options
 @click.option("--shard", default="1/1", callback=_shard, metavar="I/N", help="Do only a share.")
 @click.option("--scores-only", is_flag=True, help="Leave out the structure embeddings.")
 def command(
@@ -36,28 +39,43 @@ def command(
     genes: Path | None,
     fasta: Path | None,
     vcf: Path | None,
+    variants: Path | None,
     assembly: str | None,
-    structures: Sequence[Path],
-    alignments: Sequence[Path],
-    model: Path | None,
-    cache: Path | None,
-    device: str,
-    workers: int,
+    cadd: Path | None,
     shard: tuple[int, int],
     scores_only: bool,
+    **rest: Any,
 ) -> None:
     """Score proteins into a store: those chosen, or else all of its own index or of MANE.
 
     Run the same command again to go on after a stop.
     """
-    if sum(map(bool, (genes, fasta, vcf))) > 1:
-        raise click.UsageError("give only one of --genes, --fasta and --vcf")
-    if genes:
+    shared, choices = Shared(**rest), sum(map(bool, (genes, fasta, vcf, variants)))
+    path = shared.model or PACKAGED_MODEL
+    paper = entries.read_model(path) if shared.model and recipe_of(path) else None
+    if choices > 1:
+        raise click.UsageError("give only one of --genes, --fasta, --vcf and --variants")
+    if paper and not choices:
+        raise click.UsageError("a paper's recipe needs --genes, --fasta, --vcf or --variants")
+    if cadd and not (vcf and paper and paper.takes_cadd):
+        raise click.UsageError("--cadd needs --vcf, and a paper's model that was trained with CADD")
+    asked = None
+    if variants:
+        asked = wanted.in_table(store, variants, say)
+    elif vcf and paper:
+        asked = wanted.in_vcf(store, vcf, assembly, cadd)
+    if asked is not None:
+        chosen: proteins.Proteins = {protein: [] for protein in asked}
+    elif genes:
         chosen = proteins.of_genes(store, genes)
     elif fasta:
         chosen = proteins.of_fasta(fasta)
     else:
         chosen = proteins.of_vcf(store, vcf, assembly) if vcf else proteins.of_index(store)
-    machine = Machine(choose_device(device), workers, cache)
-    sources = Sources(structures, alignments, say)
-    say(build(store, chosen, sources, model or PACKAGED_MODEL, machine, shard, not scores_only))
+    if paper:
+        asked = entries.within_reach(paper, chosen, asked, say)
+        chosen = {protein: chosen[protein] for protein in asked}
+        plan = entries.plan(paper, path, asked, shared.sources(paper.recipe), shared.machine)
+    else:
+        plan = default_plan(path, chosen, shared.sources(), shared.machine, not scores_only)
+    say(build(store, chosen, plan, shard))

@@ -4,21 +4,41 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+import pandas as pd
 
 from annotator import options
 from annotator.errors import InputError
-from precompute import evaluation
+from precompute import evaluation, report
 from precompute.commands import say
 from precompute.labels import held_out_split, read_labelled, unplaced
+from precompute.papers.recipes import SHAP_FILE
 from precompute.proteins import index_of
 
 
 @click.command("evaluate")
 @click.argument("labels", type=options.FILE)
-@options.stores
+@click.option(
+    "--store",
+    "stores",
+    type=options.FOLDER,
+    multiple=True,
+    help="Measure these alone, and not the packaged store.",
+)
 @click.option("--compare", multiple=True, metavar="COLUMN", help="A column with a peer's scores.")
-def command(labels: Path, stores: Sequence[Path], compare: Sequence[str]) -> None:
+@click.option("-o", "--output", type=options.NEW_FOLDER, help="Write more tables, and plots, here.")
+@click.option("--shap", type=options.FOLDER, metavar="MODEL", help="Add this model's SHAP values.")
+def command(
+    labels: Path,
+    stores: Sequence[Path],
+    compare: Sequence[str],
+    output: Path | None,
+    shap: Path | None,
+) -> None:
     """Print AUROCs and evidence levels on a labelled table: on its `test` split, if it has one."""
+    if shap and not output:
+        raise click.UsageError("--shap needs --output")
+    if shap and not (shap / SHAP_FILE).exists():
+        raise InputError(f"{shap} has no {SHAP_FILE}: only the missense paper's recipes write one")
     table = held_out_split(read_labelled(index_of(stores), labels))
     say(f"{labels}: {unplaced(table)}")
     peers = [name.lower() for name in compare]
@@ -28,5 +48,13 @@ def command(labels: Path, stores: Sequence[Path], compare: Sequence[str]) -> Non
     aurocs = evaluation.summary(table, peers)
     if aurocs.empty:
         raise InputError(f"{labels} has no scored variants of both classes")
-    for result in (aurocs, evaluation.evidence(table)):
-        click.echo(result.to_csv(sep="\t", index=False, float_format="%.4g"))
+    results = {"auroc.tsv": aurocs, "evidence.tsv": evaluation.evidence(table)}
+    for result in results.values():
+        click.echo(report.as_text(result))
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+        for name, result in results.items():
+            report.save_table(result, output / name)
+        report.write_measures(table, peers, output)
+        if shap:
+            report.write_shap(pd.read_csv(shap / SHAP_FILE, sep="\t"), output)
