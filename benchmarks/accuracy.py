@@ -90,11 +90,12 @@ class Benchmark:
         gym = gym.assign(**parts, gene=genes, wt_seq=gym["sequence"])
         brca1 = read_table(folder / "dms_brca1_findlay2018.tsv.gz", ["function_score"])
         indels = read_table(self.data / "indels/dms_human.tsv.gz", ["assay"])
+        indels = indels[indels["type"] == "del"]  # its insertions do not name their residues
         rows = []
         for table in (
             gym.assign(assay=gym["dms_id"], score=gym["dms_score"]),
             brca1.assign(assay="BRCA1_Findlay_2018", score=brca1["function_score"]),
-            indels.assign(assay=indels["assay"] + ", " + indels["type"]),
+            indels,
         ):
             for assay, part in with_scores(self.stores, place(self.index, table)).groupby("assay"):
                 ours = part["GAE"].fillna(part["SHINE"])

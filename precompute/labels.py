@@ -117,8 +117,10 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
     if set(PROTEIN_CHANGE) <= set(table):
         for i, row in enumerate(table.to_dict("records")):
             start = row["aa_start"].removesuffix(".0")
-            if i not in placed and start.isdecimal() and row["wt_seq"]:
-                change = Change(int(start) - 1, row["aa_ref"].upper(), row["aa_alt"].upper())
+            ref, alt = (row[name].upper().strip("-") for name in ("aa_ref", "aa_alt"))
+            known = set(alt) <= set(AMINO_ACIDS)
+            if i not in placed and start.isdecimal() and row["wt_seq"] and known:
+                change = Change(int(start) - 1, ref, alt)
                 placed[i] = _by_sequence(index, row.get("gene", ""), row["wt_seq"].upper(), change)
     rows = [placed.get(i) for i in range(len(table))]
 
