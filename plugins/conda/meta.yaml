@@ -24,7 +24,7 @@ requirements:
     - h5py >=3.11
     - numpy >=2.0
     - pysam >=0.23
-    - python-isal >=1.7
+    - python-isal >=1.7,<2
 
 test:
   commands:
