@@ -26,7 +26,7 @@ _NAMES = {
 }
 _GENOMIC = ("chrom", "pos", "ref", "alt")
 _SEPARATORS = "\t,;| "
-_EMPTY = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+EMPTY = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _HEADER_WITHIN = 200  # rows
 
 
@@ -89,7 +89,7 @@ def _header(text: str) -> tuple[str, int] | None:
     return found
 
 
-def _position(text: str) -> str:
+def position(text: str) -> str:
     """A whole number, however a spreadsheet shows it, unless it has lost digits."""
     if match := re.fullmatch(r"(\d{1,3}(?:[,.'\u2019 ]\d{3})+|\d+)(?:[.,]00?)?", text):
         return re.sub(r"\D", "", match[1])
@@ -104,7 +104,7 @@ def _variant(cells: dict[str, str], assembly: str) -> str:
     variant = cells.get("variant", "")
     if all(role in cells for role in _GENOMIC):
         chrom, pos, ref, alt = (cells[role] for role in _GENOMIC)
-        variant = f"{chrom.removesuffix('.0')}-{_position(pos)}-{ref}-{alt}"
+        variant = f"{chrom.removesuffix('.0')}-{position(pos)}-{ref}-{alt}"
     if genomic_allele(variant):
         if "assembly" in cells and named_in(cells["assembly"]) != assembly:
             raise InputError(f"its assembly is {cells['assembly']}, and --assembly is {assembly}")
@@ -115,7 +115,7 @@ def _variant(cells: dict[str, str], assembly: str) -> str:
     return f"{cells['name']}:{variant}" if is_bare else variant
 
 
-def _phred(text: str) -> float:
+def phred(text: str) -> float:
     with suppress(ValueError):
         if 0 <= (value := float(text.replace(",", "."))) < 100:
             return value
@@ -124,14 +124,12 @@ def _phred(text: str) -> float:
 
 def _row(line: int, cells: list[str], width: int, columns: dict[str, int], assembly: str) -> Row:
     row = Row(line, "", (cells + [""] * width)[:width])
-    known = {
-        role: row.cells[i] for role, i in columns.items() if row.cells[i].lower() not in _EMPTY
-    }
+    known = {role: row.cells[i] for role, i in columns.items() if row.cells[i].lower() not in EMPTY}
     try:
         if any(cells[width:]):
             raise InputError(f"it has {len(cells)} cells, and the header has {width}")
         row.variant = _variant(known, assembly)
-        row.cadd = _phred(known["cadd"]) if "cadd" in known else None
+        row.cadd = phred(known["cadd"]) if "cadd" in known else None
     except InputError as error:
         row.error = str(error)
     return row

@@ -89,6 +89,7 @@ class Benchmark:
         genes = gym["uniprot_entry"].str.removesuffix("_HUMAN").replace(GENES)
         gym = gym.assign(**parts, gene=genes, wt_seq=gym["sequence"])
         brca1 = read_table(folder / "dms_brca1_findlay2018.tsv.gz", ["function_score"])
+        brca1 = brca1.drop(columns="cadd_phred")
         indels = read_table(self.data / "indels/dms_human.tsv.gz", ["assay"])
         indels = indels[indels["type"] == "del"]  # its insertions do not name their residues
         rows = []

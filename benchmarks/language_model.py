@@ -1,62 +1,79 @@
-"""Times our language-model pass beside plain transformers: python -m benchmarks.language_model
+"""Times our language-model pass beside plain transformers.
 
-Both run on one core, on whole MANE proteins drawn at random, in pieces of the 1,022 residues that
-ESM-2 was trained on. Errors are against transformers in float32, on proteins that fit one window.
+python -m benchmarks.language_model ../shared/data
+
+The proteins are whole, and drawn from those with many training labels. transformers gets them in
+pieces of the 1,022 residues that ESM-2 was trained on. The AUROC is that of the bare log-odds.
 """
 
-import copy
-import random
+import os
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from annotator.arrays import Array
+from annotator.protein import encode
 from benchmarks.packaged import LANGUAGE_MODEL
-from precompute.features.describer import proteome
-from precompute.features.language_model import WINDOW, LanguageModel
+from precompute.evaluation import auroc
+from precompute.features.language_model import LanguageModel
+from precompute.labels import is_test, read_labelled
+from precompute.proteins import index_of
 from precompute.workers import in_workers
 
-PROTEINS = 24
+PROTEINS = 20
 PIECE = 1022
 
 
 @torch.no_grad()
-def plain(ours: LanguageModel, model: Any, sequence: str) -> Array:
-    pieces = [sequence[i : i + PIECE] for i in range(0, len(sequence), PIECE)]
+def _plain(model: LanguageModel, sequence: str) -> Array:
+    pieces = (sequence[i : i + PIECE] for i in range(0, len(sequence), PIECE))
     logits = [
-        model(**ours.tokenizer(piece, return_tensors="pt")).logits[0, 1:-1] for piece in pieces
+        model.model(**model.tokenizer(p, return_tensors="pt")).logits[0, 1:-1] for p in pieces
     ]
-    return torch.cat(logits)[:, ours.amino_acids].float().log_softmax(-1).numpy()
+    return torch.cat(logits)[:, model.amino_acids].float().log_softmax(-1).numpy()
 
 
-def compare(proteins: list[str]) -> str:
-    ours = LanguageModel(LANGUAGE_MODEL, compiled=True)
-    ways: dict[str, Callable[[str], Array]] = {
-        "transformers, bfloat16": partial(plain, ours, copy.deepcopy(ours.model).bfloat16()),
-        "ours, int8": lambda sequence: ours.embed(sequence).log_probabilities,
-    }
-    seconds, results = dict.fromkeys(ways, 0.0), {name: {} for name in ways}
-    for turn, protein in enumerate([*proteins[:2], *proteins]):
-        for name, way in ways.items():
-            start = time.process_time()
-            results[name][protein] = way(protein)
-            seconds[name] += (time.process_time() - start) * (turn >= 2)  # the first two compile
-    short = [protein for protein in proteins if len(protein) <= WINDOW][:8]
-    exact = np.vstack([plain(ours, ours.model, protein) for protein in short])
-    lines = ["way\tresidues/s\tRMS error of log-probabilities\tcorrelation"]
-    for name, found in results.items():
-        values = np.vstack([found[protein] for protein in short])
-        error = np.sqrt(np.mean((values - exact) ** 2))
-        correlation = np.corrcoef(values.ravel(), exact.ravel())[0, 1]
-        speed = sum(map(len, proteins)) / seconds[name]
-        lines.append(f"{name}\t{speed:.0f}\t{error:.3f}\t{correlation:.4f}")
-    return "\n".join(lines)
+def _timed(way: str, proteins: list[str]) -> tuple[float, list[Array]]:
+    """Residues a second, and their log-probabilities."""
+    model = LanguageModel(LANGUAGE_MODEL, compiled=True)
+    run: Callable[[str], Array] = partial(_plain, model)
+    if way == "ours":
+        run = lambda protein: model.embed(protein).log_probabilities  # noqa: E731
+    else:
+        model.model.bfloat16()
+    for protein in proteins[:2]:  # loads, and compiles
+        run(protein)
+    start = time.perf_counter()
+    results = [run(protein) for protein in proteins]
+    return sum(map(len, proteins)) / (time.perf_counter() - start), results
+
+
+def main(data: Path) -> None:
+    table = read_labelled(index_of([]), data / "missense/clinvar.tsv.gz")
+    table = table[~is_test(table) & table["change"].notna()]
+    counts = table["protein"].value_counts()
+    proteins = counts[counts >= 30].sort_index().sample(PROTEINS, random_state=0).index.tolist()
+    table = table[table["protein"].isin(proteins)]
+    cores = len(os.sched_getaffinity(0))
+    torch.set_num_threads(cores)
+    ways = {"transformers in bfloat16": [_timed("plain", proteins)]}
+    for name, way in ("the same, a process a core", "plain"), ("ours, a process a core", "ours"):
+        ways[name] = list(in_workers(partial(_timed, way), [proteins] * cores, cores))
+    print(f"{sum(map(len, proteins)):,} residues, {len(table):,} labels\nway\tresidues/s\tAUROC")
+    for name, runs in ways.items():
+        found = dict(zip(proteins, runs[0][1], strict=True))
+        odds = [
+            np.subtract(*found[protein][change.start, encode(change.ref + change.alt)])
+            for protein, change in zip(table["protein"], table["change"], strict=True)
+        ]
+        area = auroc(table["label"].to_numpy(), np.array(odds))
+        print(f"{name}\t{sum(speed for speed, _ in runs):.0f}\t{area:.4f}")
 
 
 if __name__ == "__main__":
-    # In a worker, so that both get the memory settings that a build has.
-    print(*in_workers(compare, [random.Random(0).sample(proteome(), PROTEINS)], 2))
+    main(Path(sys.argv[1]))

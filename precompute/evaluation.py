@@ -63,7 +63,7 @@ def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
         rows = np.flatnonzero(table["placed_on"] == assembly)
         part = table.iloc[rows]
         texts = part["chrom"].str.cat([part["pos"], part["ref"], part["alt"]], "-").tolist()
-        cadd = pd.to_numeric(part["cadd_phred"]).tolist() if "cadd_phred" in part else None
+        cadd = part["cadd_phred"].tolist() if "cadd_phred" in part else None
         for row, result in zip(
             rows, _annotator(stores, assembly).score_many(texts, cadd), strict=True
         ):

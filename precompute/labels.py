@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from annotator import variants
+from annotator import variant_table, variants
 from annotator.alleles import Alleles
 from annotator.contigs import ASSEMBLIES, locus
 from annotator.effects import Effects, find_effects
@@ -30,7 +30,7 @@ _residue_map = lru_cache(64)(residue_map)
 
 
 def _name(cell: str) -> str:
-    return cell.strip('#" \n').lower()
+    return cell.strip('#" \n').lower().replace(" ", "_")
 
 
 def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
@@ -116,7 +116,7 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
         assemblies[list(found)] = assembly
     if set(PROTEIN_CHANGE) <= set(table):
         for i, row in enumerate(table.to_dict("records")):
-            start = row["aa_start"].removesuffix(".0")
+            start = row["aa_start"]
             ref, alt = (row[name].upper().strip("-") for name in ("aa_ref", "aa_alt"))
             known = set(alt) <= set(AMINO_ACIDS)
             if i not in placed and start.isdecimal() and row["wt_seq"] and known:
@@ -138,7 +138,22 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
-    return place(index, read_table(path, ALLELE, PROTEIN_CHANGE))
+    """As `place` gives them, with `cadd_phred` as numbers if the table has it."""
+    table = read_table(path, ALLELE, PROTEIN_CHANGE)
+    for name, read, empty in (
+        ("pos", variant_table.position, ""),
+        ("aa_start", variant_table.position, ""),
+        ("cadd_phred", variant_table.phred, np.nan),
+    ):
+        if name in table:
+            values = []
+            for row, text in table[name].items():
+                try:
+                    values.append(empty if text.lower() in variant_table.EMPTY else read(text))
+                except InputError as error:
+                    raise InputError(f"{path}: row {row}: {error}") from None
+            table[name] = pd.Series(values, table.index, type(empty))
+    return place(index, table)
 
 
 def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:

@@ -139,7 +139,7 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
     [
         "chrom\tpos\tref\talt\tlabel\n17\t7675088\tC\tT\t1\n",
         "\ufeff#CHROM,POS,REF,ALT,Label\r\n\r\nchr17, 7675088 ,c,t,Pathogenic\r\n,,,,\r\n",
-        "Our variants, 2026\n\nchrom;pos;ref;alt;label\n17;7675088;C;T;1.0",
+        "Our variants, 2026\n\nchrom;pos;ref;alt;label;CADD PHRED\n17;7.675.088;C;T;1.0;25,9",
     ],
 )
 def test_label_tables_as_people_save_them(tmp_path, text):
@@ -154,6 +154,8 @@ def test_label_tables_as_people_save_them(tmp_path, text):
         ("chrom\tpos\tref\talt\tlabel\n17\t7675088\tC\tT\tVUS\n", "'VUS'"),
         ("chrom\tpos\tref\talt\n17\t7675088\tC\tT\n", "`label`"),
         ("variant\tlabel\n17-7675088-C-T\t1\n", "columns"),
+        ("chrom,pos,ref,alt,label\n17,7.68E+06,C,T,1\n", "row 1: the position"),
+        ("chrom,pos,ref,alt,label,cadd_phred\n17,7675088,C,T,1,-0.3\n", "CADD_PHRED"),
         ("", "columns"),
     ],
 )

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from annotator.alleles import Alleles
 from annotator.arrays import Array
 from annotator.effects import find_effects
-from annotator.errors import InputError
 from annotator.protein import Change, Kind
 from annotator.scorer import Scorer, Scores
 from annotator.vcf.stream import annotate
@@ -41,9 +39,7 @@ def _add(wanted: Wanted, protein: str, change: Change, phred: float) -> None:
 def in_table(store: Path, path: Path, say: Callable[[str], None]) -> Wanted:
     table = read_variants(index_of([store]), path)
     say(f"{path}: {unplaced(table)}")
-    phred = pd.to_numeric(table.reindex(columns=["cadd_phred"])["cadd_phred"], errors="coerce")
-    if (phred < 0).any():
-        raise InputError(f"{path}: `cadd_phred` is never negative: these are raw CADD scores")
+    phred = table.reindex(columns=["cadd_phred"])["cadd_phred"]
     wanted: Wanted = {}
     for protein, change, value in zip(table["protein"], table["change"], phred, strict=True):
         if change:
