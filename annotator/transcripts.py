@@ -81,7 +81,7 @@ class Transcripts:
 
     def named(self, name: str) -> list[int]:
         """By gene, or by transcript id with or without its version, in any letter case."""
-        return self._by_name.get(name.upper().encode(), []) if name else []
+        return self._by_name.get(name.upper().encode(errors="replace"), []) if name else []
 
     def _on(self, assembly: str | None) -> "Placement":
         """Of an unknown assembly (None) there are no exons, and every assembly's gaps."""
