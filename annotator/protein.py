@@ -70,6 +70,10 @@ class Change(NamedTuple):
         return self.start + len(self.ref)
 
     @property
+    def size(self) -> int:
+        return max(len(self.ref), len(self.alt))
+
+    @property
     def kind(self) -> Kind:
         if len(self.ref) == len(self.alt):
             return Kind.MISSENSE

@@ -14,7 +14,7 @@ from annotator.notes import Note
 from annotator.protein import OTHER, Change, Kind
 from annotator.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.tables import NO_POINTS, NO_SCORE
-from annotator.transcripts import INDEX_FILE, PACKAGED_INDEX, Placement, Transcripts
+from annotator.transcripts import INDEX_FILE, PACKAGED_INDEX, Placement, Transcripts, own_indexes
 
 NO_TRANSCRIPT = -1
 
@@ -71,7 +71,7 @@ class Scores:
 
 class Scorer:
     def __init__(self, stores: Sequence[Path] = ()) -> None:
-        indexes = [path / INDEX_FILE for path in stores if (path / INDEX_FILE).exists()]
+        indexes = own_indexes(stores)
         self.transcripts = Transcripts([*indexes, PACKAGED_INDEX])
         self.stores = [
             Store(path)

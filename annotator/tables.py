@@ -49,7 +49,7 @@ def indel_terms(change: Change, protein: str, tracks: Array) -> Array:
         log(1 + len(change.ref)),
         log(1 + len(change.alt)),
         log(1 + change.slack(protein)[0]),
-        log(max(len(change.ref), len(change.alt))) * sum(deletion) / len(deletion),
+        log(change.size) * sum(deletion) / len(deletion),
     )
     if change.alt:
         terms[8:] = np.bincount(encode(change.alt), minlength=OTHER) / len(change.alt)
@@ -89,5 +89,4 @@ class Tables:
 
     def evidence(self, change: Change, score: int) -> int:
         longest = 1 if change.kind == Kind.MISSENSE else LONGEST_CALIBRATED
-        calibrated = max(len(change.ref), len(change.alt)) <= longest
-        return int(self.points[change.kind, score]) if calibrated else NO_POINTS
+        return int(self.points[change.kind, score]) if change.size <= longest else NO_POINTS

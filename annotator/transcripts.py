@@ -30,6 +30,11 @@ _CODON_BASES = np.array(CODONS, "S3").view(np.uint8).reshape(-1, 3)
 _CODON_RESIDUES = GENETIC_CODE.replace("*", "U").encode().ljust(256)
 
 
+def own_indexes(stores: Sequence[Path]) -> list[Path]:
+    """Of those stores that have one."""
+    return [store / INDEX_FILE for store in stores if (store / INDEX_FILE).exists()]
+
+
 def protein_of(codons: Array) -> str:
     """Any start codon gives methionine, and a stop before the last codon is selenocysteine."""
     return "M" + codons[1:-1].tobytes().translate(_CODON_RESIDUES).decode()

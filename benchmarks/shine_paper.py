@@ -58,7 +58,7 @@ def labelled(data: Path, kind: Kind, every: int = 1) -> pd.DataFrame:
         parts.append(test.loc[[key not in seen for key in splits.keys(test)]].assign(part=name))
     table = pd.concat(parts, ignore_index=True)
     table = table[table["kind"] == kind]
-    table = table.assign(length=[*map(shine.length, table["change"])])
+    table = table.assign(length=[change.size for change in table["change"]])
     longer = table.query("part == 'train' and length > 1").index
     return table.drop(longer.difference(longer[::every]))
 

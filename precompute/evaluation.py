@@ -73,7 +73,7 @@ def with_scores(stores: Sequence[Path], table: pd.DataFrame) -> pd.DataFrame:
         found[row] = annotator.score_sequence(protein, change.start + 1, change.ref, change.alt)
     fields = pd.DataFrame([each.fields() for each in found], table.index)
     numbers = fields[["GAE", "GAE_CADD", "SHINE", "VA_ACMG"]].astype(float)
-    lengths = [max(len(c.ref), len(c.alt)) if c else np.nan for c in table["change"]]
+    lengths = [c.size if c else np.nan for c in table["change"]]
     return table.assign(**numbers, length=lengths)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from annotator.errors import InputError
 from annotator.notes import Note
 from annotator.scorer import Scorer
-from annotator.transcripts import INDEX_FILE, PACKAGED_INDEX, Transcripts
+from annotator.transcripts import PACKAGED_INDEX, Transcripts, own_indexes
 from annotator.vcf.stream import scores_in
 from precompute.sources.genes import read_gene_list
 from precompute.text import read_fasta
@@ -16,18 +16,14 @@ LONGEST_PROTEIN = 100_000  # titin has 35,991 residues
 Proteins = dict[str, list[str]]
 
 
-def _own_index(store: Path) -> list[Path]:
-    return [store / INDEX_FILE] if (store / INDEX_FILE).exists() else []
-
-
 def index_of(stores: Sequence[Path]) -> Transcripts:
     """The stores' own transcripts, over the packaged ones."""
-    return Transcripts([*(path for store in stores for path in _own_index(store)), PACKAGED_INDEX])
+    return Transcripts([*own_indexes(stores), PACKAGED_INDEX])
 
 
 def of_index(store: Path) -> Proteins:
     """Of the store's own transcript index, or else of the packaged one."""
-    index = Transcripts(_own_index(store) or [PACKAGED_INDEX])
+    index = Transcripts(own_indexes([store]) or [PACKAGED_INDEX])
     return {index.protein(transcript): [] for transcript in range(len(index))}
 
 
@@ -63,7 +59,7 @@ def of_fasta(path: Path) -> Proteins:
 
 def if_indexed(store: Path) -> list[Path]:
     """What to lay over the package to place variants: the store, if it has its own transcripts."""
-    return [store] if _own_index(store) else []
+    return [store] if own_indexes([store]) else []
 
 
 def of_vcf(store: Path, path: Path, given: str | None) -> Proteins:

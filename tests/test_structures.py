@@ -8,13 +8,11 @@ import gemmi
 import h5py
 import numpy as np
 import pytest
+from builders import DATA, needs_data
 
 from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS
 from precompute.sources.structures import read_structures
-
-DATA = Path(__file__).parents[2] / "shared/data"
-needs_data = pytest.mark.skipif(not DATA.exists(), reason="the real data is not at hand")
 
 
 def helix(length):

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pysam
 import pytest
+from builders import DATA
 
 from annotator import Annotator, cli
 from annotator.contigs import locus, place
@@ -19,7 +20,6 @@ from annotator.tables import INDEL_TERMS, NO_POINTS, NO_SCORE, SCALE, Tables
 from precompute.stores import Scored, writing
 
 PLUGINS = Path(__file__).parents[1] / "plugins/vep"
-DATA = Path(__file__).parents[2] / "shared/data"
 FIELDS = ("GAE", "GAE_CADD", "SHINE", "VA_ACMG", "VA_NOTE")
 # Both strands, a start that is not ATG, selenocysteine, and genes that share bases in two frames.
 GENES = ("SMARCB1", "TP53", "MYC", "GPX1", "CDKN2A", "HBB")

@@ -76,10 +76,6 @@ class ShineFeatures:
         return found
 
 
-def length(change: Change) -> int:
-    return max(len(change.ref), len(change.alt))
-
-
 def fit_line(table: Array, labels: Array, components: int) -> Array:
     """PCA and the regression are both linear: their weights together, and then the intercept."""
     pca = PCA(min(components, *table.shape), random_state=0).fit(table.astype(float))
@@ -140,7 +136,7 @@ class ShineModel:
 
 def single(table: pd.DataFrame) -> pd.DataFrame:
     """The indels of one residue, on which alone SHINE is trained."""
-    return table.loc[[length(change) == 1 for change in table["change"]]]
+    return table.loc[[change.size == 1 for change in table["change"]]]
 
 
 def fit_rows(table: pd.DataFrame, kind: Kind) -> Array:

@@ -73,7 +73,7 @@ def _rows(table: pd.DataFrame, samples: Mapping[tuple[str, Change], Sequence[Sam
 
 def _points(scored: pd.DataFrame) -> Array:
     points = np.full((len(Kind), SCALE + 1), NO_POINTS, np.int8)
-    short = np.array([max(len(c.ref), len(c.alt)) <= LONGEST_CALIBRATED for c in scored["change"]])
+    short = np.array([c.size <= LONGEST_CALIBRATED for c in scored["change"]])
     for kind in VERY_STRONG:
         part = scored[(scored["kind"] == kind) & short]
         scores, labels = part["score"].to_numpy(int), part["label"].to_numpy(int)
