@@ -13,6 +13,7 @@ from annotator.alleles import Alleles
 from annotator.annotation import Annotation, annotations
 from annotator.arrays import Array
 from annotator.contigs import ASSEMBLIES
+from annotator.cores import default_threads
 from annotator.errors import InputError
 from annotator.protein import Change
 from annotator.records import RecordAnnotator
@@ -32,11 +33,6 @@ class Matrix:
     substitutions: Array  # a column for each of "ACDEFGHIKLMNPQRSTVWY"
     deletions: Array  # of the residue
     insertions: Array  # of an alanine after the residue
-
-
-def default_threads() -> int:
-    """The cores that this process may use, up to four."""
-    return min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 2)
 
 
 class Annotator:

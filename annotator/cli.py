@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from annotator import options
-from annotator.api import default_threads
+from annotator.cores import default_threads
 from annotator.errors import InputError
 from annotator.files import published
 from annotator.scorer import Scorer

@@ -70,12 +70,13 @@ class Scores:
 
 
 class Scorer:
-    def __init__(self, stores: Sequence[Path] = ()) -> None:
+    def __init__(self, stores: Sequence[Path] = (), packaged: bool = True) -> None:
+        """Without `packaged`, only the given stores score. The packaged transcripts stay."""
         indexes = own_indexes(stores)
         self.transcripts = Transcripts([*indexes, PACKAGED_INDEX])
         self.stores = [
             Store(path)
-            for path in [*stores, PACKAGED_STORE]
+            for path in ([*stores, PACKAGED_STORE] if packaged else stores)
             if (path / MANIFEST).exists() or path / INDEX_FILE not in indexes
         ]
         self._keys = keys_of(self.transcripts.digests)
