@@ -43,6 +43,6 @@ def annotations(
     table = np.empty((len(scores), len(FIELDS)), object)
     for i, (field, (rows, texts)) in enumerate(columns(scores, scorer.transcripts).items()):
         parse = _TYPES[FIELDS[field][0]]
-        table[rows, i] = [parse(text.decode()) for text in texts]
+        table[rows, i] = [parse(text.decode()) for text in texts.tolist()]
     annotations = (Annotation(*row) for row in table.tolist())
     return dict(zip(scores.allele.tolist(), annotations, strict=True))

@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from annotator.arrays import Array, objects
+from annotator.arrays import Array
 from annotator.hgvs import NAMES
 from annotator.notes import Note
 from annotator.protein import AMINO_ACIDS, Kind
 from annotator.scorer import NO_TRANSCRIPT, Scores
 from annotator.tables import NO_POINTS, NO_SCORE, SCALE
+from annotator.texts import digits, packed
 from annotator.transcripts import Transcripts
 
 FIELDS = {
@@ -23,11 +24,12 @@ FIELDS = {
     "VA_NOTE": ("String", "Why a score or its evidence is withheld"),
 }
 
-# Per field: the rows of a Scores that have a value, and those values as bytes objects.
+# Per field: the rows of a Scores that have a value, and those values as `packed` texts.
 Columns = dict[str, tuple[Array, Array]]
 
-_RESIDUES = objects([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
-_PREFIXES = objects([b"p." + name for name in _RESIDUES])
+_RESIDUES = packed([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
+_PREFIXES = b"p." + _RESIDUES
+_POINTS = packed([b"%d" % points for points in (*range(9), *range(-8, 0))])
 
 
 def definition(field: str) -> str:
@@ -37,58 +39,64 @@ def definition(field: str) -> str:
 
 @cache
 def _score_texts() -> Array:
-    return objects([b"%d.%04d" % divmod(score, SCALE) for score in range(SCALE + 1)])
+    return np.append(b"0." + digits(SCALE, 4), b"1.0000")
 
 
 @cache
 def _number_texts(bits: int) -> Array:
-    return objects([b"%d" % number for number in range(1 << bits)])
+    return np.strings.lstrip(digits(1 << bits, len(str(1 << bits))), b"0")
+
+
+@cache
+def _note_text(note: int) -> bytes:
+    return "&".join(Note(note).names).encode()
+
+
+def _changes(scores: Scores) -> tuple[Array, Array]:
+    rows = np.flatnonzero(scores.changed)
+    number = scores.position[rows] + 1
+    numbers = _number_texts(int(number.max(initial=0)).bit_length()).take(number)
+    texts = _PREFIXES.take(scores.ref[rows]) + numbers + _RESIDUES.take(scores.alt[rows])
+    if len(places := np.flatnonzero(scores.described[rows].astype(bool))):
+        described = packed(scores.described[rows[places]].tolist())
+        texts = texts.astype(np.promote_types(texts.dtype, described.dtype))
+        texts[places] = described
+    return rows, texts
 
 
 def columns(scores: Scores, transcripts: Transcripts) -> Columns:
     def where(present: Array, texts: Array, values: Array) -> tuple[Array, Array]:
-        rows = np.flatnonzero(present)
-        return rows, texts[values[rows]]
+        (rows,) = present.nonzero()
+        return rows, texts.take(values[rows])
 
     scored, missense = scores.score != NO_SCORE, scores.kind == Kind.MISSENSE
     named = scores.changed & (scores.transcript != NO_TRANSCRIPT)
-    changed = np.flatnonzero(scores.changed)
-    number = scores.position[changed] + 1
-    changes = _PREFIXES[scores.ref[changed]]
-    changes += _number_texts(int(number.max(initial=0)).bit_length())[number]
-    changes += _RESIDUES[scores.alt[changed]]
-    described = scores.described[changed].astype(bool)
-    changes[described] = scores.described[changed[described]]
-    notes = np.empty(scores.note.max(initial=0) + 1, object)
-    for note in np.flatnonzero(np.bincount(scores.note)).tolist():
-        notes[note] = "&".join(Note(note).names).encode()
-    points = objects([b"%d" % points for points in (*range(9), *range(-8, 0))])
+    (noted,) = scores.note.nonzero()
     return {
         "GAE": where(scored & missense, _score_texts(), scores.score),
         "GAE_CADD": where(scores.with_cadd != NO_SCORE, _score_texts(), scores.with_cadd),
         "SHINE": where(scored & ~missense, _score_texts(), scores.score),
-        "VA_ACMG": where(scores.points != NO_POINTS, points, scores.points),
-        "VA_GENE": where(named, transcripts.gene_texts, scores.transcript),
-        "VA_TX": where(named, transcripts.name_texts, scores.transcript),
-        "VA_HGVSP": (changed, changes),
-        "VA_NOTE": where(scores.note != 0, notes, scores.note),
+        "VA_ACMG": where(scores.points != NO_POINTS, _POINTS, scores.points),
+        "VA_GENE": where(named, transcripts.genes, scores.transcript),
+        "VA_TX": where(named, transcripts.names, scores.transcript),
+        "VA_HGVSP": _changes(scores),
+        "VA_NOTE": (noted, packed([*map(_note_text, scores.note[noted].tolist())])),
     }
 
 
 def by_record(columns: Columns, record: Array, slot: Array, alt_counts: Array) -> Columns:
     """Joins alleles' values into `Number=A` lists, given each row's record and ALT slot."""
-    joined = {}
+    joined, listed = {}, alt_counts[record] > 1
     for field, (rows, values) in columns.items():
-        records = record[rows]
-        alone = alt_counts[records] == 1
-        lists: dict[int, list[bytes]] = {}
-        if not alone.all():
-            shared = records[~alone].tolist(), slot[rows[~alone]].tolist(), values[~alone]
-            for number, place, value in zip(*shared, strict=True):
+        records, shared = record[rows], listed[rows]
+        if shared.any():
+            lists: dict[int, list[bytes]] = {}
+            parts = (each[shared].tolist() for each in (records, slot[rows], values))
+            for number, place, value in zip(*parts, strict=True):
                 if number not in lists:
                     lists[number] = [b"."] * alt_counts[number]
                 lists[number][place] = value
-            records = np.r_[records[alone], list(lists)]
-            values = np.r_[values[alone], objects([b",".join(each) for each in lists.values()])]
+            records = np.append(records[~shared], list(lists))
+            values = np.append(values[~shared], packed([*map(b",".join, lists.values())]))
         joined[field] = records, values
     return joined

@@ -1,21 +1,26 @@
 """HDF5 files that carry a format version, and in which every byte read is checksummed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
-from threading import Lock
+from typing import Any, cast
 
 import h5py
 import numpy as np
+from isal import isal_zlib
 
-from annotator.arrays import Array
+from annotator.arrays import Array, run_starts
 from annotator.errors import InputError
 from annotator.files import published
 
 FORMAT = 1
 CHUNK_BYTES = 1 << 16
+CHUNKS_KEPT = 1024  # of a dataset: a whole proteome, so that an unsorted file reads none twice
 # Level 0 only adds zlib's checksum. HDF5's own checksum would pass a chunk overwritten by zeros.
 _CHECKSUMMED = {"compression": "gzip", "compression_opts": 0}
+_DAMAGE = OSError, KeyError, RuntimeError, cast(Any, isal_zlib.error)
 
 
 def write(path: Path, arrays: Mapping[str, Array]) -> None:
@@ -50,7 +55,7 @@ class File:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError, RuntimeError) as error:
+        except _DAMAGE as error:
             raise InputError(f"{self.path} is missing or damaged: {error}") from None
 
     def __contains__(self, name: str) -> bool:
@@ -63,34 +68,42 @@ class File:
 
     def lazy(self, name: str) -> "LazyRows":
         with self._reading():
-            return LazyRows(self, self._file[name])
+            dataset = self._file[name]
+            source, dtype, shape = dataset.id, dataset.dtype, dataset.chunks
+
+        def chunk(number: int) -> Array:
+            """Past HDF5's filters, since ISA-L checks a chunk in a third of zlib's time."""
+            with self._reading():
+                _, raw = source.read_direct_chunk((number * shape[0], *[0] * len(shape[1:])))
+                data = isal_zlib.decompress(raw, bufsize=CHUNK_BYTES)
+            return np.frombuffer(data, dtype).reshape(shape)
+
+        return LazyRows(chunk, shape, dtype)
 
 
 class LazyRows:
-    """A dataset whose chunks are read when a row of theirs is first asked for."""
+    """A dataset whose chunks are read, and so checked, only when a row of theirs is asked for."""
 
-    def __init__(self, file: File, dataset: h5py.Dataset) -> None:
-        self._file, self._dataset = file, dataset
-        self._chunk = dataset.chunks[0]
-        self._rows = np.empty(dataset.shape, dataset.dtype)
-        self._unread = np.ones(-(-len(dataset) // self._chunk), bool)
-        self._lock = Lock()
-
-    def _read(self, chunks: Iterable[int]) -> None:
-        with self._lock, self._file._reading():
-            for chunk in filter(self._unread.__getitem__, chunks):
-                span = slice(chunk * self._chunk, (chunk + 1) * self._chunk)
-                self._rows[span] = self._dataset[span]
-                self._unread[chunk] = False
+    def __init__(
+        self, read: Callable[[int], Array], shape: tuple[int, ...], dtype: np.dtype
+    ) -> None:
+        self._chunk, self._dtype = lru_cache(CHUNKS_KEPT)(read), dtype
+        self._size, *self._row = shape
 
     def __getitem__(self, rows: Array) -> Array:
-        chunks = rows // self._chunk
-        if (unread := self._unread[chunks]).any():
-            self._read(set(chunks[unread].tolist()))
-        return self._rows.take(rows, axis=0)
+        order = np.argsort(rows // self._size, kind="stable")
+        chunks, within = np.divmod(rows[order], self._size)
+        found = np.empty((len(rows), *self._row), self._dtype)
+        cuts = np.flatnonzero(run_starts(chunks))
+        spans = pairwise([*cuts.tolist(), len(rows)])
+        for number, (start, stop) in zip(chunks[cuts].tolist(), spans, strict=True):
+            found[start:stop] = self._chunk(number).take(within[start:stop], 0)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return found.take(places, 0)
 
     def span(self, start: int, stop: int) -> Array:
-        chunks = range(start // self._chunk, (stop - 1) // self._chunk + 1)
-        if any(map(self._unread.__getitem__, chunks)):
-            self._read(chunks)
-        return self._rows[start:stop].copy()
+        number, first = divmod(start, self._size)
+        if first + stop - start > self._size:
+            return self[np.arange(start, stop)]
+        return self._chunk(number)[first : first + stop - start]

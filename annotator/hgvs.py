@@ -3,10 +3,11 @@
 import re
 
 from annotator.errors import InputError
-from annotator.protein import AMINO_ACIDS, Change, Kind
+from annotator.protein import AMINO_ACIDS, Change
 
 _NAMES = "Ala Cys Asp Glu Phe Gly His Ile Lys Leu Met Asn Pro Gln Arg Ser Thr Val Trp Tyr"
 NAMES = dict(zip(AMINO_ACIDS, _NAMES.split(), strict=True)) | {"U": "Sec", "X": "Xaa", "*": "Ter"}
+_NAMED = str.maketrans(NAMES)
 _LETTERS = {name.upper(): letter for letter, name in NAMES.items()}
 _CHANGE = re.compile(
     r"(?:P\.)?\(?([A-Z]{3}|[A-Z*])(\d{1,9})(?:_([A-Z]{3}|[A-Z*])(\d{1,9}))?([A-Z*=]+)\)?", re.I
@@ -21,17 +22,21 @@ def describe(change: Change, protein: str) -> str:
     """
 
     def span(start: int, stop: int) -> str:
-        ends = sorted({start, stop - 1})
-        return "_".join(f"{NAMES[protein[i : i + 1] or '*']}{i + 1}" for i in ends)
+        first = f"{NAMES[protein[start]]}{start + 1}"
+        return (
+            first
+            if stop == start + 1
+            else f"{first}_{NAMES[protein[stop - 1 : stop] or '*']}{stop}"
+        )
 
-    start, alt = change.start, "".join(NAMES[letter] for letter in change.alt)
-    if change.kind == Kind.INSERTION:
-        if protein.endswith(change.alt, 0, start):
-            return f"p.{span(start - len(change.alt), start)}dup"
-        return f"p.{span(start - 1, start + 1)}ins{alt}"
-    if len(change.ref) == len(change.alt) == 1:
-        return f"p.{span(start, change.stop)}{alt}"
-    return f"p.{span(start, change.stop)}del{'ins' if alt else ''}{alt}"
+    start, ref, alt = change
+    names = alt.translate(_NAMED)
+    if not ref:
+        if protein.endswith(alt, 0, start):
+            return f"p.{span(start - len(alt), start)}dup"
+        return f"p.{span(start - 1, start + 1)}ins{names}"
+    verb = "" if len(ref) == len(alt) == 1 else "delins" if alt else "del"
+    return f"p.{span(start, start + len(ref))}{verb}{names}"
 
 
 def parse(text: str, protein: str) -> Change:

@@ -8,10 +8,10 @@ import numpy as np
 
 from annotator import hgvs
 from annotator.alleles import Alleles
-from annotator.arrays import Array, run_starts
+from annotator.arrays import Array, objects, run_starts
 from annotator.effects import Effect, Effects, find_effects
 from annotator.notes import Note
-from annotator.protein import OTHER, Change, Kind
+from annotator.protein import AMINO_ACIDS, OTHER, Change, Kind
 from annotator.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.tables import NO_POINTS, NO_SCORE
 from annotator.transcripts import INDEX_FILE, PACKAGED_INDEX, Placement, Transcripts, own_indexes
@@ -123,8 +123,10 @@ class Scorer:
         scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
         covered = self.transcripts.genes[scored_on[allele]] == placement.gap_genes[gap]
         noted = allele[(lengths[allele] > 0) & ~(covered & (scored_on[allele] != NO_TRANSCRIPT))]
-        merged = Scores.blank(np.union1d(scores.allele, noted))
-        rows = merged.allele.searchsorted(scores.allele)
+        listed = np.zeros(len(alleles), bool)
+        listed[scores.allele] = listed[noted] = True
+        merged = Scores.blank(np.flatnonzero(listed))
+        rows = (np.cumsum(listed) - 1)[scores.allele]
         for name, column in vars(scores).items():
             getattr(merged, name)[rows] = column
         merged.note[merged.allele.searchsorted(noted)] |= Note.NO_TRANSCRIPT
@@ -139,9 +141,13 @@ class Scorer:
         for shared in ("transcript", "changed", "position", "ref", "alt", "note"):
             setattr(scores, shared, getattr(effects, shared))
         single = effects.changed.copy()
-        for row, change in effects.changes.items():
-            single[row] = False
-            self._score_change(scores, row, keys[row], protein_of(row), change)
+        if effects.changes:
+            rows = np.array(list(effects.changes))
+            single[rows] = False
+            proteins, changes = map(protein_of, effects.changes), effects.changes.values()
+            self._score_changes(
+                scores, rows, [*zip(keys[rows].tolist(), proteins, changes, strict=True)]
+            )
         scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
         rows = np.flatnonzero(single & (scores.note == 0))
         for number, store in enumerate(self.stores):
@@ -158,20 +164,26 @@ class Scorer:
         scores.note[scored & (scores.points == NO_POINTS)] |= Note.UNCALIBRATED
         return scores
 
-    def _score_change(
-        self, scores: Scores, row: int, key: np.uint64, protein: str, change: Change
+    def _score_changes(
+        self, scores: Scores, rows: Array, changes: list[tuple[int, str, Change]]
     ) -> None:
-        scores.described[row] = hgvs.describe(change, protein).encode()
-        scores.kind[row] = change.kind
-        if "U" in change.ref + change.alt or "X" in change.ref + change.alt:
-            scores.note[row] |= Note.NONSTANDARD_RESIDUE
-        if scores.note[row]:
-            return
+        """Those that are not one standard residue for another."""
+        described = [hgvs.describe(change, protein).encode() for _, protein, change in changes]
+        scores.described[rows] = objects(described)
+        shapes = [(c.kind, c.size, bool((c.ref + c.alt).strip(AMINO_ACIDS))) for _, _, c in changes]
+        scores.kind[rows], sizes, odd = np.array(shapes).T
+        scores.note[rows] |= odd * Note.NONSTANDARD_RESIDUE
+        left = np.flatnonzero(scores.note[rows] == 0)
         for number, store in enumerate(self.stores):
-            if (score := store.score(key, protein, change)) != NO_SCORE:
-                scores.store[row], scores.score[row] = number, score
-                scores.points[row] = store.tables.evidence(change, score)
-                return
+            found = store.scores([changes[i] for i in left.tolist()])
+            done, found, left = (
+                left[found != NO_SCORE],
+                found[found != NO_SCORE],
+                left[found == NO_SCORE],
+            )
+            scores.store[rows[done]], scores.score[rows[done]] = number, found
+            kinds = scores.kind[rows[done]]
+            scores.points[rows[done]] = store.tables.evidence(kinds, sizes[done], found)
 
     def _chosen(self, scores: Scores) -> Array:
         """Per allele: each gene's first transcript that is in a store, then the highest."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from annotator import hdf5
 from annotator.arrays import Array
 from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, OTHER, Change, Kind, digest, encode
-from annotator.tables import NO_SCORE, Tables, indel_sites
+from annotator.tables import NO_SCORE, Tables, indel_sites, indel_terms
 
 MANIFEST = "manifest.json"
 PACKAGED_STORE = Path(__file__).parent / "data" / "store"
@@ -23,8 +24,8 @@ def keys_of(digests: Array) -> Array:
     return np.frombuffer(bytes.fromhex(digests.tobytes().decode()), ">u8")[::2].astype(np.uint64)
 
 
-def key_of(protein: str) -> np.uint64:
-    return np.uint64(int(digest(protein)[:16], 16))
+def key_of(protein: str) -> int:
+    return int(digest(protein)[:16], 16)
 
 
 class Part:
@@ -109,24 +110,37 @@ class Store:
                 scores[:, i] = self.entries.get(key, {}).get(change, scores[:, i])
         return scores
 
-    def rows(self, track: str, key: np.uint64, sites: range) -> Array | None:
+    def rows(self, track: str, key: int, sites: range) -> Array | None:
         for part in reversed(self.parts):
-            first = part.first_row_of.get(int(key))
+            first = part.first_row_of.get(key)
             if first is not None and track in part.tracks:
                 return part.tracks[track].span(first + sites.start, first + sites.stop)
         return None
 
-    def score(self, key: np.uint64, protein: str, change: Change) -> int:
-        """Of an indel, or of several exchanged residues."""
-        if entry := self.entries.get(int(key), {}).get(change):
-            return entry[0]
-        if change.kind != Kind.MISSENSE:
-            tracks = self.rows("indels", key, indel_sites(change, len(protein)))
-            return NO_SCORE if tracks is None else self.tables.indel(change, protein, tracks)
+    def _exchanged(self, key: int, change: Change) -> int:
+        """The highest score of its residues."""
         ref, alt = encode(change.ref), encode(change.alt)
         at = np.flatnonzero(ref != alt)
-        scores = self.substitutions(np.full(len(at), key), change.start + at, ref[at], alt[at])[0]
+        keys = np.full(len(at), key, np.uint64)
+        scores = self.substitutions(keys, change.start + at, ref[at], alt[at])[0]
         return NO_SCORE if NO_SCORE in scores else int(scores.max())
+
+    def scores(self, changes: Sequence[tuple[int, str, Change]]) -> Array:
+        """Of indels and of several exchanged residues, each after a key and its protein."""
+        scores, indels = np.full(len(changes), NO_SCORE), []
+        for i, (key, protein, change) in enumerate(changes):
+            if entry := self.entries.get(key, {}).get(change):
+                scores[i] = entry[0]
+            elif (kind := change.kind) == Kind.MISSENSE:
+                scores[i] = self._exchanged(key, change)
+            elif (
+                tracks := self.rows("indels", key, indel_sites(change, len(protein)))
+            ) is not None:
+                indels.append((i, kind, indel_terms(change, protein, tracks)))
+        if indels:
+            rows, kinds, terms = zip(*indels, strict=True)
+            scores[list(rows)] = self.tables.indels(kinds, terms)
+        return scores
 
     def matrix(self, protein: str) -> Array | None:
         """Scores by residue and substitute; NO_SCORE for the wild type and at other residues."""
@@ -136,7 +150,7 @@ class Store:
         ref, alt = encode(protein)[:, None], np.arange(OTHER)
         scores = self.tables.substitutions(codes[:, None], ref % OTHER, alt)
         scores[(ref == alt) | (ref == OTHER)] = NO_SCORE
-        for change, (score, _) in self.entries.get(int(key_of(protein)), {}).items():
+        for change, (score, _) in self.entries.get(key_of(protein), {}).items():
             if len(change.ref) == len(change.alt) == 1:
                 scores[change.start, AMINO_ACIDS.index(change.alt)] = score
         return scores

@@ -17,8 +17,9 @@ SCORE_FIELDS = ("GAE", "GAE_CADD", "SHINE")
 
 
 def _counted(values: Array) -> list[tuple[int, int]]:
-    distinct, counts = np.unique(values, return_counts=True)
-    return list(zip(distinct.tolist(), counts.tolist(), strict=True))
+    lowest = int(values.min(initial=0))
+    counts = np.bincount(values.astype(int) - lowest)
+    return [(value + lowest, int(counts[value])) for value in counts.nonzero()[0].tolist()]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The small tables that turn a store's per-residue bytes into scores and evidence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from math import log
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from annotator import hdf5
 from annotator.arrays import Array
-from annotator.protein import OTHER, Change, Kind, encode
+from annotator.protein import AMINO_ACIDS, OTHER, Change, Kind
 
 SCALE = 10_000  # scores are served as whole ten-thousandths
 NO_SCORE = -1
@@ -34,26 +35,25 @@ def indel_sites(change: Change, length: int) -> range:
     return range(change.start - 1, min(change.start + 1, length))
 
 
-def indel_terms(change: Change, protein: str, tracks: Array) -> Array:
+def indel_terms(change: Change, protein: str, tracks: Array) -> list[float]:
     """What a normalised indel's logit is a weighted sum of, given the tracks at its sites.
 
     Column 0 of the tracks is for deleting a residue, and column 1 for inserting after it.
     """
-    deletion = [value / TRACK_UNIT for value in tracks[:, 0].tolist()]
-    terms = np.zeros(INDEL_TERMS)
-    terms[:8] = (
+    _, ref, alt = change
+    deletion, insertion = tracks.T.tolist()
+    mean = sum(deletion) / TRACK_UNIT / len(deletion)
+    return [
         1,
-        max(deletion),
-        sum(deletion) / len(deletion),
-        int(tracks[0, 1]) / TRACK_UNIT,
-        log(1 + len(change.ref)),
-        log(1 + len(change.alt)),
+        max(deletion) / TRACK_UNIT,
+        mean,
+        insertion[0] / TRACK_UNIT,
+        log(1 + len(ref)),
+        log(1 + len(alt)),
         log(1 + change.slack(protein)[0]),
-        log(change.size) * sum(deletion) / len(deletion),
-    )
-    if change.alt:
-        terms[8:] = np.bincount(encode(change.alt), minlength=OTHER) / len(change.alt)
-    return terms
+        log(change.size) * mean,
+        *([alt.count(each) / len(alt) for each in AMINO_ACIDS] if alt else [0] * OTHER),
+    ]
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,14 @@ class Tables:
 
     def substitutions(self, codes: Array, ref: Array, alt: Array) -> Array:
         """`codes[..., stage]`, `ref` and `alt` broadcast together."""
+        _, _, count, width = self.codebooks.shape
+        first = ref.astype(np.intp) * (count * width) + alt
         stages = enumerate(self.codebooks)
-        logits = sum(book[ref, codes[..., stage], alt] for stage, book in stages)
+        logits = sum(book.take(first + codes[..., i] * np.intp(width)) for i, book in stages)
         return to_score(np.asarray(logits) / CODEBOOK_UNIT)
 
-    def indel(self, change: Change, protein: str, tracks: Array) -> int:
-        return int(to_score(self.indel_weights[change.kind] @ indel_terms(change, protein, tracks)))
+    def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]]) -> Array:
+        return to_score(np.vecdot(self.indel_weights[list(kinds)], np.array(terms)))
 
     def with_cadd(self, scores: Array, phred: Array) -> Array:
         if not len(self.cadd_join):
@@ -87,6 +89,6 @@ class Tables:
         intercept, slope = (np.interp(phred, knots, column) for column in self.cadd_join.T)
         return to_score(intercept + slope * to_logit(scores))
 
-    def evidence(self, change: Change, score: int) -> int:
-        longest = 1 if change.kind == Kind.MISSENSE else LONGEST_CALIBRATED
-        return int(self.points[change.kind, score]) if change.size <= longest else NO_POINTS
+    def evidence(self, kinds: Array, sizes: Array, scores: Array) -> Array:
+        longest = np.where(kinds == Kind.MISSENSE, 1, LONGEST_CALIBRATED)
+        return np.where(sizes <= longest, self.points[kinds, scores], NO_POINTS)

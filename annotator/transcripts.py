@@ -50,7 +50,6 @@ class Transcripts:
             for column in ("name", "alias", "gene", "digest", "codon_count")
         )
         self.first_codons = np.cumsum(self.codon_counts, dtype=np.int64) - self.codon_counts
-        self.name_texts, self.gene_texts = self.names.astype(object), self.genes.astype(object)
         self.cds = lru_cache(256)(self._cds)
         self.protein = lru_cache(256)(self._protein)
         self.on = lru_cache(self._on)

@@ -18,7 +18,7 @@ DELETION = Change(3, "W", "")
 
 def everything(path, protein=PROTEIN):
     store = Store(path)
-    return store.matrix(protein).tolist(), store.score(key_of(protein), protein, DELETION)
+    return store.matrix(protein).tolist(), store.scores([(key_of(protein), protein, DELETION)])[0]
 
 
 @pytest.fixture

@@ -23,8 +23,8 @@ MOST_BASES = 64 << 20
 class Edits(NamedTuple):
     """In order, each span of a chunk's bytes is replaced by a text."""
 
-    starts: list[int]
-    stops: list[int]
+    starts: Array
+    stops: Array
     texts: list[bytes]
 
 
@@ -63,6 +63,10 @@ class Batch(ABC):
     @abstractmethod
     def edits(self, records: Array, values: Columns) -> Edits:
         """Puts the values, whose rows index `records`, in place of any fields of ours."""
+
+    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
+        """All their `infos` at once, to be searched."""
+        return b"\n".join(self.infos(records, keys))
 
     def __len__(self) -> int:
         return len(self.loci)

@@ -183,14 +183,14 @@ class Records(Batch):
         for field, (rows, texts) in values.items():
             key, kind = self._keys[field], FIELDS[field][0]
             counts[rows] += 1
-            for row, text in zip(rows.tolist(), texts, strict=True):
+            for row, text in zip(rows.tolist(), texts.tolist(), strict=True):
                 edited[row] += _field(key, kind, text)
         if counts.max(initial=0) > 0xFFFF:
             raise InputError("a record has too many INFO fields for BCF to hold ours as well")
         for shared, count in zip(edited, counts.tolist(), strict=True):
             struct.pack_into("<I", shared, 0, len(shared) - 8)
             struct.pack_into("<H", shared, 24, count)
-        return Edits(starts.tolist(), stops.tolist(), list(map(bytes, edited)))
+        return Edits(starts, stops, list(map(bytes, edited)))
 
 
 def _record_starts(data: memoryview) -> tuple[list[int], int]:

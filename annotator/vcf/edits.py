@@ -29,9 +29,9 @@ class _Scored:
             numbers = self.scores.allele[rows]
             wanted = zip(self.alleles.loci[numbers].tolist(), numbers.tolist(), strict=True)
             return cadd.values([Change(locus, *self.alleles.spelling(i)) for locus, i in wanted])
-        infos = self.batch.infos(self.record[rows], cadd.keys)
-        if not cadd.may_be_in(b"\n".join(infos)):
+        if not cadd.may_be_in(self.batch.info_text(self.record[rows], cadd.keys)):
             return None
+        infos = self.batch.infos(self.record[rows], cadd.keys)
         spelt = self.batch.spellings(self.record[rows])
         sites = zip(infos, spelt, self.slot[rows].tolist(), strict=True)
         return [cadd.value(Site(info, ref, alts, slot)) for info, (ref, alts), slot in sites]

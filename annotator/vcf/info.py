@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from annotator.arrays import objects
+from annotator.arrays import Array
 from annotator.fields import FIELDS, Columns
+from annotator.texts import Piece, joined, packed
 
 
 def key_finder(keys: Iterable[str]) -> re.Pattern[bytes]:
@@ -16,30 +17,34 @@ def key_finder(keys: Iterable[str]) -> re.Pattern[bytes]:
 
 
 _OLD_FIELD = re.compile(rb";(?:%b)=[^;]*" % "|".join(FIELDS).encode())
-_OLD_KEY = key_finder(FIELDS)
+may_hold_ours = key_finder(FIELDS).search
 
 
 def _without_ours(info: bytes) -> bytes:
     return (_OLD_FIELD.sub(b"", b";" + info)[1:] or b".") if info else info
 
 
-def with_values(infos: list[bytes], values: Columns) -> list[bytes]:
-    """Each INFO after a tab, with these fields in place of any from an earlier run."""
-    joined = b"\n".join([*infos, b""])
-    if _OLD_KEY.search(joined):
-        infos = [_without_ours(info) for info in infos]
-    values = {field: column for field, column in values.items() if len(column[0])}
-    pieces = np.full((3 + 2 * len(values), len(infos)), b"", object)
-    pieces[0], pieces[1] = b"\t", objects(infos)
-    # A missing INFO gives way to our fields, and a last semicolon stays last.
-    bare = (pieces[1] == b".") | (pieces[1] == b"")
-    if re.search(rb"\n(?<=;\n)", joined):
-        for i in (i for i, info in enumerate(infos) if info.endswith(b";")):
-            pieces[1, i], pieces[-1, i] = infos[i][:-1], b";"
-    for column, (field, (rows, texts)) in enumerate(values.items(), 1):
-        pieces[2 * column, rows] = f";{field}=".encode()
-        pieces[2 * column + 1, rows] = texts
-        first = rows[bare[rows]]
-        pieces[1, first], pieces[2 * column, first] = b"", f"{field}=".encode()
-        bare[first] = False
-    return list(map(b"".join, zip(*pieces.tolist(), strict=True)))
+def endings(sizes: Array, last: Array, values: Columns) -> tuple[Array, list[bytes]]:
+    """Given each INFO's size and last byte: whether that byte goes, and the text to append.
+
+    A missing INFO gives way to our fields, and a last semicolon stays last.
+    """
+    dot, closed = (sizes == 1) & (last == ord(".")), last == ord(";")
+    empty = dot | (sizes == 0)
+    pieces: list[Piece] = []
+    for field, (rows, texts) in values.items():
+        if len(rows):
+            labels = packed([f"{mark}{field}=".encode() for mark in (";", "")])
+            pieces += [(rows, labels.take(empty[rows])), (rows, texts)]
+            empty[rows] = False
+    text = joined(len(sizes), [*pieces, (closed, b";"), (slice(None), b"\n")])
+    return closed | dot & ~empty, text.split(b"\n")[:-1]
+
+
+def replaced(infos: list[bytes], values: Columns) -> list[bytes]:
+    """Each INFO with these fields in place of an earlier run's."""
+    infos = [*map(_without_ours, infos)]
+    sizes, last = np.array([(len(info), sum(info[-1:])) for info in infos]).T
+    dropped, texts = endings(sizes, last, values)
+    parts = zip(infos, (sizes - dropped).tolist(), texts, strict=True)
+    return [info[:size] + text for info, size, text in parts]

@@ -190,6 +190,11 @@ class Lines(Batch):
     def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
         return self.slices(*self._info_spans(records))
 
+    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
+        starts, stops = self._info_spans(records)
+        filled = stops - starts > 1
+        return b"\n".join(self.slices(starts[filled], stops[filled]))
+
     def annotated(self) -> Array:
         signs = _set_bits(_bitmaps(self.text, b"=")[0])
         endings = self._words[np.maximum(signs - 3, 0)] & 0xFFFFFF
@@ -198,9 +203,12 @@ class Lines(Batch):
 
     def edits(self, records: Array, values: Columns) -> Edits:
         starts, stops = self._info_spans(records)
-        texts = info.with_values(self.slices(starts, stops), values)
-        # With the tab before it, even an empty INFO at the very end starts within the chunk.
-        return Edits((starts - 1).tolist(), stops.tolist(), texts)
+        if info.may_hold_ours(self.info_text(records, FIELDS)):
+            texts = info.replaced(self.slices(starts, stops), values)
+        else:
+            dropped, texts = info.endings(stops - starts, self.text[stops - 1], values)
+            starts = stops - dropped
+        return Edits(starts, stops, texts)
 
 
 def _without_blanks(chunk: Chunk, columns: int) -> Lines:

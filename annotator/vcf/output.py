@@ -1,7 +1,6 @@
 """Applies edits to a chunk, and writes the result as text, BGZF or BCF."""
 
 import sys
-from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import pairwise
@@ -10,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from annotator.arrays import expand, run_starts
+from annotator.arrays import run_starts
 from annotator.errors import InputError
 from annotator.files import published
 from annotator.vcf import bgzf, htslib
@@ -22,11 +21,13 @@ _INDEXES = (".tbi", ".csi")
 
 
 def _spliced(batch: Batch, edits: Edits, start: int, stop: int) -> list[Data]:
-    rows = slice(bisect_left(edits.starts, start), bisect_left(edits.starts, stop))
-    kept = zip([start, *edits.stops[rows]], [*edits.starts[rows], stop], strict=True)
+    at_end = stop == len(batch.text) - PADDING  # where a last line without its end is added to
+    first, last = edits.starts.searchsorted([start, stop + at_end]).tolist()
+    starts, stops = edits.starts[first:last].tolist(), edits.stops[first:last].tolist()
+    kept = zip([start, *stops], [*starts, stop], strict=True)
     view = batch.as_bytes if batch.is_dense(len(edits.starts)) else batch.text.data
-    parts: list[Data] = [b""] * (2 * (rows.stop - rows.start) + 1)
-    parts[::2], parts[1::2] = [view[a:b] for a, b in kept], edits.texts[rows]
+    parts: list[Data] = [b""] * (2 * (last - first) + 1)
+    parts[::2], parts[1::2] = [view[a:b] for a, b in kept], edits.texts[first:last]
     return parts
 
 
@@ -40,8 +41,11 @@ def as_bgzf(batch: Batch, edits: Edits) -> list[Data]:
     """Compresses only the pieces that changed, or that did not come as blocks."""
     pieces, bounds = batch.chunk.pieces, batch.chunk.bounds()
     changed = np.array([isinstance(piece, bytes) for piece in pieces])
-    first, last = (bounds[:-1].searchsorted(at, "right") - 1 for at in (edits.starts, edits.stops))
-    changed[expand(first, last + 1)[1]] = True
+    first, last = (
+        edits.stops.searchsorted(bounds[:-1]),
+        edits.starts.searchsorted(bounds[1:], "right"),
+    )
+    changed |= first < last
     parts: list[Data] = []
     for start, stop in pairwise([*np.flatnonzero(run_starts(changed)).tolist(), len(pieces)]):
         if changed[start]:
