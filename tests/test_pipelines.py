@@ -1,4 +1,4 @@
-"""The workflow files' shell blocks, run by bash. No workflow engine takes part."""
+"""The workflow files' commands, filled in by Groovy or miniwdl and run by bash, with no engine."""
 
 import configparser
 import gzip
@@ -18,7 +18,7 @@ from annotator.store import PACKAGED_STORE
 ROOT = Path(__file__).parents[1]
 MODULE = ROOT / "plugins/nf-core/vcfannotate"
 VCF = MODULE / "tests/two_variants.vcf"
-SAMPLE = "test $(false) `false` & 1"
+SAMPLE = '-O\'Neil "$(false)" `false` & [1]'
 
 
 def bash(script, folder):
@@ -44,23 +44,38 @@ def assert_annotated(path, *options):
     assert gzip.decompress(path.read_bytes()) == expected.read_bytes()
 
 
-@pytest.mark.parametrize("block", ["script", "stub"])
-def test_nextflow_block_writes_the_declared_outputs(tmp_path, cadd, block):
+@pytest.mark.skipif(not shutil.which("groovy"), reason="needs Groovy")
+@pytest.mark.parametrize(
+    ("block", "with_options"), [("script", False), ("script", True), ("stub", False)]
+)
+def test_nextflow_block_writes_the_declared_outputs(tmp_path, cadd, block, with_options):
+    staged = {"vcf": VCF, "cadd": cadd, "cadd.tbi": f"{cadd}.tbi", "store": PACKAGED_STORE}
+    for ending, target in staged.items():
+        (tmp_path / f"{SAMPLE}.{ending}").symlink_to(target)
     source = (MODULE / "main.nf").read_text()
-    values = {"vcf": VCF, "prefix": SAMPLE, "task.cpus": 2, "args": ""}
-    values |= {"cadd_arg": f"--cadd {cadd}", "store_arg": f"--store {PACKAGED_STORE}"}
-
-    def filled(text):
-        return re.sub(r"\$\{(.*?)\}", lambda name: str(values[name[1]]), text).replace("\\\\", "\\")
-
-    bash(filled(source.split(f"{block}:")[1].split('"""')[1]), tmp_path)
-    outputs = {filled(name) for name in re.findall(r'path\("(.*?)"\)', source)}
-    assert {path.name for path in tmp_path.glob("test*")} == outputs
+    functions = source.split("process ")[0]
+    body = re.search(rf'{block}:(.*?""".*?""")', source, re.DOTALL)[1]
+    (tmp_path / "block.groovy").write_text(f"""{functions}
+        meta = [id: System.in.text]
+        task = [ext: [:], cpus: 2]
+        vcf = meta.id + ".vcf"
+        cadd = {'meta.id + ".cadd"' if with_options else "[]"}
+        store = {'meta.id + ".store"' if with_options else "[]"}
+        print({{ {body} }}())
+    """)
+    script = subprocess.check_output(["groovy", tmp_path / "block.groovy"], input=SAMPLE, text=True)
+    bash(script, tmp_path)
+    endings = re.findall(r'path\("\$\{prefix\}(.*?)"', source)
+    outputs = {f"{SAMPLE}.scored{ending}" for ending in endings}
+    assert {path.name for path in tmp_path.glob("*.scored*")} == outputs
     if block == "script":
-        assert_annotated(
-            tmp_path / f"{SAMPLE}.vcf.gz", f"--cadd={cadd}", f"--store={PACKAGED_STORE}"
-        )
-        assert bash(re.search(r'eval\("(.*?)"\)', source)[1], tmp_path) == f"{__version__}\n"
+        options = [f"--{name}={tmp_path / SAMPLE}.{name}" for name in ("cadd", "store")]
+        assert_annotated(tmp_path / f"{SAMPLE}.scored.vcf.gz", *options * with_options)
+
+
+def test_modules_version_command_prints_the_bare_number(tmp_path):
+    command = re.search(r'eval\("(.*?)"\)', (MODULE / "main.nf").read_text())[1]
+    assert bash(command, tmp_path) == f"{__version__}\n"
 
 
 def test_module_description_lists_the_modules_channels():
@@ -76,8 +91,7 @@ def test_module_description_lists_the_modules_channels():
 def test_wdl_command_writes_the_declared_outputs(tmp_path, cadd, with_options):
     wdl = pytest.importorskip("WDL")
     (task,) = wdl.load(str(ROOT / "plugins/wdl/vcf_annotate.wdl")).tasks
-    name = f"O'Neil's \"{SAMPLE}\""
-    vcf = shutil.copy(VCF, tmp_path / f"inputs/{name}.vcf")
+    vcf = shutil.copy(VCF, tmp_path / f"inputs/{SAMPLE}.vcf")
     inputs, options = {"vcf": str(vcf), "docker": "unused", "disk_gb": 1}, []
     if with_options:
         inputs |= {"cadd": cadd, "cadd_index": shutil.move(f"{cadd}.tbi", tmp_path)}
@@ -97,7 +111,7 @@ def test_wdl_command_writes_the_declared_outputs(tmp_path, cadd, with_options):
     bash(task.command.eval(values, library).value, tmp_path)
     outputs = [tmp_path / output.expr.eval(values, library).value for output in task.outputs]
     assert all(path.stat().st_size for path in outputs)
-    assert_annotated(tmp_path / f"{name}.scored.vcf.gz", *options)
+    assert_annotated(tmp_path / f"{SAMPLE}.scored.vcf.gz", *options)
 
 
 def test_packaging_follows_the_release():

@@ -1,3 +1,8 @@
+// A file of the task as one word of the shell. Nextflow escapes paths only, and not their `$`.
+def shellPath(name) {
+    return "'./" + name.toString().replace("'", "'\\''") + "'"
+}
+
 process VCFANNOTATE {
     tag "${meta.id}"
     label 'process_low'
@@ -12,10 +17,10 @@ process VCFANNOTATE {
     tuple val(meta3), path(store)
 
     output:
-    tuple val(meta), path("${prefix}.vcf.gz"), emit: vcf
-    tuple val(meta), path("${prefix}.vcf.gz.tbi"), emit: tbi
-    tuple val(meta), path("${prefix}_mqc.json"), emit: stats
-    tuple val(meta), path("${prefix}.html"), emit: report
+    tuple val(meta), path("${prefix}.vcf.gz", glob: false), emit: vcf
+    tuple val(meta), path("${prefix}.vcf.gz.tbi", glob: false), emit: tbi
+    tuple val(meta), path("${prefix}_mqc.json", glob: false), emit: stats
+    tuple val(meta), path("${prefix}.html", glob: false), emit: report
     tuple val("${task.process}"), val('vcfannotate'), eval("python3 -m annotator --version"), topic: versions, emit: versions_vcfannotate
 
     when:
@@ -24,19 +29,19 @@ process VCFANNOTATE {
     script:
     def args = task.ext.args ?: ''
     prefix = task.ext.prefix ?: "${meta.id}.scored"
-    def cadd_arg = cadd ? "--cadd ${cadd}" : ''
-    def store_arg = store ? "--store ${store}" : ''
-    if ("${vcf}" == "${prefix}.vcf.gz") {
+    def cadd_arg = cadd ? "--cadd ${shellPath(cadd)}" : ''
+    def store_arg = store ? "--store ${shellPath(store)}" : ''
+    if (vcf.toString() == "${prefix}.vcf.gz") {
         error("The input and the output have one name: set another with task.ext.prefix")
     }
     // Not `vcf-annotate`, which is also the name of a script of VCFtools.
     """
     python3 -m annotator \\
-        ${vcf} \\
-        --output '${prefix}.vcf.gz' \\
+        ${shellPath(vcf)} \\
+        --output ${shellPath(prefix)}.vcf.gz \\
         --write-index \\
-        --stats '${prefix}_mqc.json' \\
-        --report '${prefix}.html' \\
+        --stats ${shellPath(prefix)}_mqc.json \\
+        --report ${shellPath(prefix)}.html \\
         --threads ${task.cpus} \\
         ${cadd_arg} \\
         ${store_arg} \\
@@ -46,7 +51,7 @@ process VCFANNOTATE {
     stub:
     prefix = task.ext.prefix ?: "${meta.id}.scored"
     """
-    echo '' | gzip > '${prefix}.vcf.gz'
-    touch '${prefix}.vcf.gz.tbi' '${prefix}_mqc.json' '${prefix}.html'
+    echo '' | gzip > ${shellPath(prefix)}.vcf.gz
+    touch ${shellPath(prefix)}.vcf.gz.tbi ${shellPath(prefix)}_mqc.json ${shellPath(prefix)}.html
     """
 }
