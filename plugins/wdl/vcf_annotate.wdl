@@ -43,7 +43,7 @@ task VcfAnnotate {
     # An engine may put each input in a folder of its own, and these must lie together.
     if [ -n "$cadd" ]; then
       mkdir cadd
-      ln -s "$cadd" "$cadd_index" cadd/
+      ln -s "$cadd" "${cadd_index:?must be given with cadd}" cadd/
       options+=(--cadd "cadd/$(basename "$cadd")")
     fi
     if ~{length(store_files) > 0}; then
