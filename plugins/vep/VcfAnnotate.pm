@@ -216,7 +216,7 @@ sub _annotate_allele {
   my $vf     = $asked->variation_feature;
   my $number = $asked->allele_number;
 
-  # An allele that --minimal has split from its record keeps its number there.
+  # VEP numbers the distinct alleles, and one that --minimal has split off keeps its number.
   my @bases = uniq map { tr/-//dr } split m{/}, uc $vf->allele_string;
   my ($ref, $alt) = @bases[0, min($number, $#bases)];
   ($ref, $alt) = map { _reverse_complement($_) } $ref, $alt if $vf->strand < 0;
