@@ -1,6 +1,5 @@
 """The options that `build` and `train` share."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,20 +8,19 @@ from typing import Any
 import click
 
 from annotator import options
+from annotator.cores import usable_cores
 from precompute.commands import say
 from precompute.features.inputs import Sources
 from precompute.machine import Machine, choose_device
 from precompute.papers.recipes import GraphRecipe, Recipe
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def shared_options(function: Any) -> Any:
     source = click.Path(exists=True, path_type=Path)
     for option in [
-        click.option("--workers", type=click.IntRange(1), default=_cores, help="[default: cores]"),
+        click.option(
+            "--workers", type=click.IntRange(1), default=usable_cores, help="[default: cores]"
+        ),
         click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "mps"]), default="auto"),
         click.option("--cache", type=options.NEW_FOLDER, help="Keep language-model output here."),
         click.option("--model", type=options.FOLDER, help="A model. [default: the packaged one]"),
