@@ -93,7 +93,7 @@ def heat_map(title: str, matrix: Matrix, marks: Sequence[Change] = ()) -> str:
         _text(_LEFT, 43, caption, size=11),
         *_legend(),
     ]
-    cells = sorted({cell for change in marks for cell in _marked(change)})
+    cells = sorted({cell for change in marks for cell in _marked(change.trimmed())})
     for band, first in enumerate(range(0, length, _WIDTH)):
         span = slice(first, first + _WIDTH)
         parts += [f'<g transform="translate({_LEFT} {_TOP + band * _BAND})">']
