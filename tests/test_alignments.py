@@ -56,6 +56,7 @@ def test_each_spelling_gives_the_same_alignment(tmp_path, name, text):
         ("a.fa", "", "no FASTA record"),
         ("a.aln", "CLUSTAL W\n\nq MKT\n", "line 1 comes before"),
         ("a.json", '{"error": "no tree"}', "not an Ensembl gene tree"),
+        ("a.json", gene_tree({"ENSP01": None}), "not an Ensembl gene tree"),
         ("a.json", '{"tree": ', "Expecting value"),
     ],
 )

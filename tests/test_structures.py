@@ -147,6 +147,22 @@ def test_a_cut_tar_gives_what_came_before_the_cut(tmp_path):
     assert not (tmp_path.parent / "a.pdb").exists()
 
 
+@pytest.mark.parametrize("fault", ["cut before", "cut in", "damaged", "checksum"])
+def test_a_tar_that_ends_at_a_bad_header_or_checksum_is_reported(tmp_path, fault):
+    content = tar({"a.pdb": pdb("MKT"), "b.pdb": pdb("GGAG")})
+    packed = gzip.compress(content, 0)
+    faulty = {
+        "cut before": content[:1024],
+        "cut in": content[:1100],
+        "damaged": content.replace(b"b.pdb", b"c.pdb"),
+        "checksum": packed.replace(b"2.300", b"9.300"),
+    }
+    (tmp_path / "models.tar").write_bytes(faulty[fault])
+    complaints = []
+    assert "a" in [each.name for each in read_structures(tmp_path, complaints.append)]
+    assert len(complaints) == 1 and "models.tar" in complaints[0]
+
+
 def test_alphafold_tar_is_read_once_with_fragments_joined(tmp_path):
     protein, points, files = random_protein(1750), helix(1750), {}
     for number in (3, 1, 2):
@@ -200,7 +216,13 @@ def test_contact_graphs(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"edge_start": None}, "lacks edge_start"), ({"contact_offset": [1, 3, 1, 1]}, "of P1")],
+    [
+        ({"edge_start": None}, "lacks edge_start"),
+        ({"contact_offset": [1, 3, 1, 1]}, "of P1"),
+        ({"sequence": [*b"MKTGA"]}, "its sequence bytes"),
+        ({"accession": [1, 2]}, "must be text"),
+        ({"residue_start": [0.0, 3.0, 5.0]}, "integers"),
+    ],
 )
 def test_faulty_contact_graphs(tmp_path, change, message):
     complaints = []

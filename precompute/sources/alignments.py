@@ -80,8 +80,9 @@ def tree_rows(reply: Any) -> list[Row]:
                 nodes += reversed(node["children"])
             else:
                 protein = node["sequence"]
-                rows.append((protein["id"][0]["accession"], protein["mol_seq"]["seq"]))
-    except (LookupError, TypeError):
+                name, letters = protein["id"][0]["accession"], protein["mol_seq"]["seq"]
+                rows.append((name.strip(), letters.strip()))
+    except (LookupError, TypeError, AttributeError):
         raise InputError("not an Ensembl gene tree with aligned protein sequences") from None
     return rows
 

@@ -28,6 +28,16 @@ def skipping(path: Path, complain: Complain) -> Iterator[None]:
         complain(str(error) if str(error).startswith(str(path)) else f"{path}: {error}")
 
 
+def files_in_tar(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(path) as tar:
+        for entry in tar:
+            if entry.isfile() and (stream := tar.extractfile(entry)):
+                yield entry.name, stream
+        # tarfile takes a cut or damaged header for the end, and stops short of gzip's checksum.
+        if set(tar.fileobj.read(1 << 20)) != {0}:
+            raise InputError("it is cut short or damaged: a tar ends in blocks of zeros")
+
+
 def _without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
@@ -94,9 +104,7 @@ class Walk(Generic[Record]):
             yield from self._parsed(path, stream)
 
     def _tar(self, path: Path) -> Iterator[Record]:
-        with tarfile.open(path) as tar:
-            for entry in tar:
-                name = Path(f"{path}/{entry.name}")
-                if entry.isfile() and self._wanted(name) and (stream := tar.extractfile(entry)):
-                    with skipping(name, self.complain):
-                        yield from self._parsed(name, stream)
+        for name, stream in files_in_tar(path):
+            if self._wanted(member := Path(f"{path}/{name}")):
+                with skipping(member, self.complain):
+                    yield from self._parsed(member, stream)

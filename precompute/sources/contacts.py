@@ -46,6 +46,9 @@ def read_graphs(stream: IO[bytes]) -> Iterator[Structure]:
         if missing := [name for name in DATASETS if name not in file]:
             raise InputError(f"not a file of contact graphs: it lacks {', '.join(missing)}")
         names, letters, starts, counts, edge_starts, offsets = (file[n][...] for n in DATASETS)
+    whole = all(each.dtype.kind in "iu" for each in (starts, counts, edge_starts, offsets))
+    if not (whole and names.dtype.kind in "SO" and letters.itemsize == 1):
+        raise InputError("its accessions must be text, its sequence bytes, and the rest integers")
     spans = pairwise(starts.tolist()), pairwise(edge_starts.tolist())
     for name, (start, stop), (first, last) in zip(names, *spans, strict=True):
         length, steps = stop - start, offsets[first:last]

@@ -2,13 +2,13 @@
 
 import gzip
 import json
-import tarfile
 import zipfile
 from pathlib import Path
 from typing import IO
 
 from annotator.errors import InputError
 from precompute.sources.alignments import tree_rows
+from precompute.sources.archives import files_in_tar
 from precompute.sources.chains import protein_chains
 
 
@@ -23,10 +23,9 @@ def check_gzip(source: Path | IO[bytes]) -> None:
 
 def check_tar(path: Path) -> None:
     """A tar has no checksum of its contents, but its gzipped members have."""
-    with tarfile.open(path) as tar:
-        for entry in tar:
-            if entry.name.endswith(".gz") and (stream := tar.extractfile(entry)):
-                check_gzip(stream)
+    for name, stream in files_in_tar(path):
+        if name.endswith(".gz"):
+            check_gzip(stream)
 
 
 def check_zip(path: Path) -> None:
