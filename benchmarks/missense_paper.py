@@ -3,6 +3,7 @@
 Each recipe's model and test scores are kept in OUT, and a second run goes on after the last.
 """
 
+from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +19,7 @@ from precompute.features.inputs import Sources
 from precompute.labels import held_out_split, read_labelled, read_table
 from precompute.machine import Machine
 from precompute.metrics import assess
+from precompute.models.folder import CARD
 from precompute.papers import missense, rows
 from precompute.papers.autoencoder import train_encoder
 from precompute.papers.graph_features import GraphFeatures, Graphs
@@ -44,7 +46,7 @@ class Benchmark:
         self.data, self.out, self.machine = data, out, Machine(workers=workers)
         table = read_labelled(index_of([]), data / "missense/clinvar.tsv.gz")
         test = splits.usable(held_out_split(table))
-        test = test.assign(cadd_phred=pd.to_numeric(test["cadd_phred"]), fold=-1)
+        test = test.assign(fold=-1)
         table = pd.concat([splits.training_rows([table], [], {}), test], ignore_index=True)
         genes = table["placed_gene"].unique()[::every]
         if structures == "models":
@@ -66,7 +68,7 @@ class Benchmark:
 
     def run(self, recipes: list[GraphRecipe]) -> None:
         """Of recipes that share an autoencoder, and so their features."""
-        done = [self.out / each.name for each in recipes if (self.out / each.name).exists()]
+        done = [self.out / each.name for each in recipes if (self.out / each.name / CARD).exists()]
         encoder, figures = self._encoder(recipes[0], done)
         describe = GraphFeatures(Graphs(recipes[0], self.machine), encoder)
         table = rows.described(self.table, describe, self.sources, self.machine)
@@ -124,11 +126,11 @@ def main(
 ) -> None:
     out.mkdir(parents=True, exist_ok=True)
     names = [name for name in TABLES[structures] if only in name]
-    recipes = [GraphRecipe(**vars(RECIPES[name]) | {"trials": trials}) for name in names]
+    recipes = [replace(RECIPES[name], trials=trials) for name in names]
     benchmark = cache(lambda: Benchmark(data, out, structures, every, workers))
     for _, group in groupby(recipes, lambda r: (r.graph, r.width, r.name == FROM_ESMFOLD)):
         group = list(group)
-        if not all((out / each.name).exists() for each in group):
+        if not all((out / each.name / CARD).exists() for each in group):
             benchmark().run(group)
     report(out, names)
 

@@ -127,7 +127,7 @@ def command(
         )
     else:
         trained, scored = shine.train(recipe, labelled, shared.sources(recipe), shared.machine, say)
-    trained.write(output.resolve())
+    trained.write(output)
     with published(output / "out_of_fold.tsv") as draft:
         _out_of_fold(scored).to_csv(draft, sep="\t", index=False)
     for kind, figures in trained.training.items():

@@ -33,17 +33,21 @@ def restore(module: nn.Module, state: dict[str, Array]) -> None:
 def drafted(
     path: Path, card: Mapping[str, Any], parts: Weights, training: Mapping[str, Any]
 ) -> Iterator[Path]:
-    """A folder for the model's other files. It takes the place of `path`, new or empty."""
-    with TemporaryDirectory(dir=path.parent, prefix=".") as temporary:
-        draft = Path(temporary, "model")
-        draft.mkdir()
+    """A folder for the model's other files. They move to `path`, and the card comes last.
+
+    The draft is inside `path`, which may be a mount point, or hold a cache by now.
+    """
+    path.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=path, prefix=".") as temporary:
+        draft = Path(temporary)
         weights = {f"{p}/{n}": v.copy() for p, part in parts.items() for n, v in part.items()}
         (draft / WEIGHTS).write_bytes(safetensors.numpy.save(weights))
         yield draft
         checksums = {file.name: checksum(file) for file in sorted(draft.iterdir())}
         card = {"format": hdf5.FORMAT, **card, "checksums": checksums, "training": training}
         (draft / CARD).write_text(json.dumps(card, indent=2) + "\n")
-        draft.replace(path)
+        for name in (*checksums, CARD):
+            (draft / name).replace(path / name)
 
 
 @contextmanager

@@ -41,7 +41,6 @@ class Model:
         return tracks
 
     def write(self, path: Path) -> None:
-        """`path` must be new or empty."""
         parts = {
             "autoencoder": state_of(self.autoencoder),
             "missense": state_of(self.missense.network),
