@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import click
 
-from annotator import hgvs, options, plot, variant_table
+from annotator import hgvs, options, plot, sheets, variant_table
 from annotator.annotation import Annotation
 from annotator.api import Annotator
 from annotator.contigs import ASSEMBLIES
@@ -150,10 +150,8 @@ def command(
     table = Table([], [Row(0, query) for query in queries if query not in names])
     annotator = Annotator(stores, assembly)
     if source:
-        try:
+        with sheets.within(source.name):
             table = variant_table.read(source.read(), assembly)
-        except InputError as error:
-            raise InputError(f"{source.name}: {error}") from None
     results = _results(annotator, table.rows)
     errors = [(r, e) for r, e in zip(table.rows, results, strict=True) if isinstance(e, InputError)]
     if source and not table.header and len(errors) == len(results):

@@ -64,7 +64,7 @@ class Benchmark:
         tests = [
             ("clinvar2026", clinvar, ["indelvar_oof"]),
             ("DDD", cannon[cannon["ddd_novel"] == "1"], []),
-            ("DDD", cannon[cannon["ddd_novel"] == "1"], ["cadd", "vest-indel", "provean"]),
+            ("DDD", cannon[cannon["ddd_novel"] == "1"], ["cadd", "vest_indel", "provean"]),
         ]
         for name in ("hotspot_test", "ndd_test_sample"):
             table = self._test(f"indels/shine_{name}")

@@ -6,7 +6,6 @@ The proteins are whole, and drawn from those with many training labels. transfor
 pieces of the 1,022 residues that ESM-2 was trained on. The AUROC is that of the bare log-odds.
 """
 
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -17,11 +16,12 @@ import numpy as np
 import torch
 
 from annotator.arrays import Array
+from annotator.cores import usable_cores
 from annotator.protein import encode
 from benchmarks.packaged import LANGUAGE_MODEL
-from precompute.evaluation import auroc
 from precompute.features.language_model import LanguageModel
 from precompute.labels import is_test, read_labelled
+from precompute.metrics import auroc
 from precompute.proteins import index_of
 from precompute.workers import in_workers
 
@@ -59,7 +59,7 @@ def main(data: Path) -> None:
     counts = table["protein"].value_counts()
     proteins = counts[counts >= 30].sort_index().sample(PROTEINS, random_state=0).index.tolist()
     table = table[table["protein"].isin(proteins)]
-    cores = len(os.sched_getaffinity(0))
+    cores = usable_cores()
     torch.set_num_threads(cores)
     ways = {"transformers in bfloat16": [_timed("plain", proteins)]}
     for name, way in ("the same, a process a core", "plain"), ("ours, a process a core", "ours"):

@@ -23,7 +23,7 @@ SAMPLES = (
 )
 
 
-def _families(data: Path) -> pd.DataFrame:
+def gene_families(data: Path) -> pd.DataFrame:
     genes = read_table(data / "transcripts/mane.uniprot.tsv.gz", ["symbol"])
     by_symbol = genes["uniprot_by_symbol"]
     genes["accession"] = by_symbol.where(by_symbol != "", genes["uniprot_by_enst"])
@@ -74,7 +74,7 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
         f"--hold-out={data}/indels/shine_hotspot_test.tsv.gz",
         f"--hold-out={data}/indels/shine_ndd_test_sample.tsv.gz",
         f"--hold-out={saved('ddd.tsv', cannon[cannon['ddd_novel'] == '1'])}",
-        f"--families={saved('families.tsv', _families(data))}",
+        f"--families={saved('families.tsv', gene_families(data))}",
         f"--population={saved('samples.tsv', snvs.drop_duplicates())}",
         f"--population={data}/indels/gnomad_unlabelled.tsv.gz",
         f"--language-model={LANGUAGE_MODEL}",

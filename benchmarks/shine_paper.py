@@ -21,15 +21,14 @@ from annotator.arrays import Array
 from annotator.protein import Kind
 from annotator.tables import SCALE
 from benchmarks.accuracy import show
-from benchmarks.packaged import _families
+from benchmarks.packaged import gene_families
 from precompute.commands import say
-from precompute.evaluation import auroc
 from precompute.features.conservation import SITE_FEATURES
 from precompute.features.graph import Graph
 from precompute.features.inputs import Sources
 from precompute.labels import read_labelled
 from precompute.machine import Machine, choose_device
-from precompute.metrics import assess
+from precompute.metrics import assess, auroc
 from precompute.papers import rows, shine
 from precompute.papers.recipes import RECIPES, ShineRecipe
 from precompute.proteins import index_of
@@ -47,7 +46,7 @@ Learner = Callable[[Array, Array, Array], Array]  # a table and its labels, and 
 
 def labelled(data: Path, kind: Kind, every: int = 1) -> pd.DataFrame:
     """The training table, and the two tests without what is in it, by `part`."""
-    index, families = index_of([]), dict(_families(data).to_numpy())
+    index, families = index_of([]), dict(gene_families(data).to_numpy())
     train = splits.training_rows(
         [read_labelled(index, data / "indels/shine_train.tsv.gz")], [], families
     )

@@ -6,7 +6,7 @@ import click
 
 COMMANDS = {
     "transcripts": ("commands.transcripts:command", "Index the transcripts of a GFF3 or GTF."),
-    "fetch": ("sources.fetch:command", "Download MANE, structures and alignments."),
+    "fetch": ("commands.fetch:command", "Download MANE, structures and alignments."),
     "build": ("commands.build:command", "Score proteins into a store."),
     "train": ("commands.train:command", "Train and calibrate a model."),
     "evaluate": ("commands.evaluate:command", "Measure scores against labels."),

@@ -1,15 +1,14 @@
 """Tables of labelled variants, placed on the proteins of the transcript index."""
 
-import io
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from annotator import variant_table, variants
+from annotator import cells, sheets, variants
 from annotator.alleles import Alleles
 from annotator.contigs import ASSEMBLIES, locus
 from annotator.effects import Effects, find_effects
@@ -17,45 +16,64 @@ from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, OTHER, Change, digest
 from annotator.transcripts import Transcripts
 from precompute.features.matching import residue_map
-from precompute.text import open_text
+from precompute.text import read_text
 
 Placed = tuple[int, Change]  # a transcript, and a normalised change of its protein
 ALLELE = ["chrom", "pos", "ref", "alt"]
 PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
-HEADER_WITHIN = 200  # lines
 FLANK = 2  # residues that two isoforms must share around a change
-_LABELS = {"0": "0", "benign": "0", "1": "1", "pathogenic": "1", "": ""}
-_BUILDS = {"HG38": "GRCH38", "HG19": "GRCH37"}
+_LABELS = {"0": 0, "benign": 0, "1": 1, "pathogenic": 1}
 _residue_map = lru_cache(64)(residue_map)
 
 
-def _name(cell: str) -> str:
-    return cell.strip('#" \n').lower().replace(" ", "_")
+def column_name(cell: str) -> str:
+    """
+    >>> column_name("#CADD.PHRED")
+    'cadd_phred'
+    """
+    return re.sub("[ .-]", "_", cell.strip("# ").lower())
 
 
 def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
-    """From the first line that has all the columns of a layout. Column names are in lower case.
+    """Below a header with all the columns of a layout, by line number and `column_name`.
 
     Everything is text, because `NA` is a peptide.
     """
-    with open_text(path) as text:
-        for line, separator in ((line, s) for line in islice(text, HEADER_WITHIN) for s in "\t,;"):
-            names = [*map(_name, line.split(separator))]
-            if any(set(layout) <= set(names) for layout in layouts):
-                break
-        else:
+
+    def known(row: list[str]) -> int:
+        names = {*map(column_name, row)}
+        return max((len(layout) for layout in layouts if names.issuperset(layout)), default=0)
+
+    text = read_text(path)
+    with sheets.within(path):
+        if not (sheet := sheets.read(text, known)):
             wanted = " or ".join(", ".join(layout) for layout in layouts)
-            raise InputError(f"{path} needs a header, in UTF-8, with the columns {wanted}")
-        body = io.StringIO(line + text.read())
-    try:
-        cells = pd.read_csv(body, sep=separator, header=None, dtype=str, keep_default_na=False)
-    except ValueError as error:
-        raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from None
-    table = cells.iloc[1:].set_axis([*map(_name, cells.iloc[0])], axis=1).fillna("")
-    for name in set(table.columns[table.columns.duplicated()]) - {""}:
-        raise InputError(f"{path} has two columns named {name}")
-    table = table.drop(columns="", errors="ignore").apply(lambda column: column.str.strip())
-    return table[(table != "").any(axis=1)]
+            raise InputError(f"it needs a header with the columns {wanted}")
+        names, rows = [*map(column_name, sheet.header)], {}
+        for name in (name for name in names if name and names.count(name) > 1):
+            raise InputError(f"two columns are named {name}")
+        for line, row in sheet.rows:
+            with sheets.within(f"line {line}"):
+                sheets.check_width(row, len(names))
+            rows[line] = (row + [""] * len(names))[: len(names)]
+    table = pd.DataFrame([*rows.values()], [*rows], names, dtype=str)
+    return table.drop(columns="", errors="ignore")
+
+
+def parsed(
+    path: Path, column: pd.Series, read: Callable[[str], object], empty: object
+) -> pd.Series:
+    """A column of `read_table` as values of the type of `empty`."""
+    values = {}
+    for line, text in column.drop_duplicates().items():
+        with sheets.within(f"{path}: line {line}"):
+            values[text] = empty if cells.is_empty(text) else read(text)
+    return column.map(values).astype(type(empty))
+
+
+def alleles_of(table: pd.DataFrame) -> Alleles:
+    sites = table[ALLELE].to_numpy().tolist()
+    return Alleles.of((locus(c, int(p) - 1), r.encode(), a.encode()) for c, p, r, a in sites)
 
 
 def changes_in(effects: Effects) -> dict[int, Change]:
@@ -72,11 +90,9 @@ def changes_in(effects: Effects) -> dict[int, Change]:
 
 def _by_allele(index: Transcripts, table: pd.DataFrame, assembly: str) -> dict[int, Placed]:
     """By row: the first transcript that the allele changes, of the row's gene if it can be."""
-    builds = table["build"].str.upper().replace(_BUILDS) if "build" in table else "GRCH38"
-    rows = np.flatnonzero((builds == assembly.upper()) & table["pos"].str.isdecimal())
-    sites = table.iloc[rows][ALLELE].to_numpy().tolist()
-    alleles = Alleles.of((locus(c, int(p) - 1), r.encode(), a.encode()) for c, p, r, a in sites)
-    effects = find_effects(index, index.on(assembly), alleles)
+    builds = table.get("build", "GRCh38")
+    rows = np.flatnonzero((builds == assembly) & table["pos"].str.isdecimal())
+    effects = find_effects(index, index.on(assembly), alleles_of(table.iloc[rows]))
     changes = changes_in(effects)
     changed = np.array(list(changes), int)
     transcripts = effects.transcript[changed]
@@ -117,11 +133,11 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
     if set(PROTEIN_CHANGE) <= set(table):
         for i, row in enumerate(table.to_dict("records")):
             start = row["aa_start"]
-            ref, alt = (row[name].upper().strip("-") for name in ("aa_ref", "aa_alt"))
+            ref, alt = (row[name].upper().strip("-.") for name in ("aa_ref", "aa_alt"))
             known = set(alt) <= set(AMINO_ACIDS)
             if i not in placed and start.isdecimal() and row["wt_seq"] and known:
                 change = Change(int(start) - 1, ref, alt)
-                placed[i] = _by_sequence(index, row.get("gene", ""), row["wt_seq"].upper(), change)
+                placed[i] = _by_sequence(index, row.get("gene", ""), row["wt_seq"], change)
     rows = [placed.get(i) for i in range(len(table))]
 
     def named(column: np.ndarray) -> list[str]:
@@ -137,22 +153,42 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _sequence(text: str) -> str:
+    letters = text.replace(" ", "").removesuffix("*").upper()
+    if wrong := re.search("[^A-Z*]", letters):
+        raise InputError(f"its wt_seq has {wrong[0]!r} at residue {wrong.start() + 1}")
+    return letters
+
+
+def _label(text: str) -> int:
+    if (label := _LABELS.get(re.sub("[.,]00?$", "", text.lower()))) is None:
+        raise InputError(f"its label is {text!r}, not 1, 0, pathogenic or benign")
+    return label
+
+
 def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
     """As `place` gives them, with `cadd_phred` as numbers if the table has it."""
     table = read_table(path, ALLELE, PROTEIN_CHANGE)
+    if "build" not in table:
+        table = table.rename(columns={"assembly": "build"})
+
+    def build(text: str) -> str:
+        """Where it is in doubt, a row's protein change is used in place of its allele."""
+        if not (found := cells.assembly(text)) and not set(PROTEIN_CHANGE) <= set(table):
+            raise InputError(f"its build is {text!r}, not GRCh37 or GRCh38")
+        return found or ""
+
     for name, read, empty in (
-        ("pos", variant_table.position, ""),
-        ("aa_start", variant_table.position, ""),
-        ("cadd_phred", variant_table.phred, np.nan),
+        ("build", build, "GRCh38"),
+        ("chrom", cells.chromosome, ""),
+        ("pos", cells.position, ""),
+        ("wt_seq", _sequence, ""),
+        ("aa_start", cells.position, ""),
+        ("family", str, ""),
+        ("cadd_phred", cells.phred, np.nan),
     ):
         if name in table:
-            values = []
-            for row, text in table[name].items():
-                try:
-                    values.append(empty if text.lower() in variant_table.EMPTY else read(text))
-                except InputError as error:
-                    raise InputError(f"{path}: row {row}: {error}") from None
-            table[name] = pd.Series(values, table.index, type(empty))
+            table[name] = parsed(path, table[name], read, empty)
     return place(index, table)
 
 
@@ -161,17 +197,14 @@ def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:
     table = read_variants(index, path)
     if "label" not in table:
         raise InputError(f"{path} has no `label` column")
-    labels = table["label"].str.lower().str.removesuffix(".0").map(_LABELS)
-    for row in labels.index[labels.isna()][:1]:
-        raise InputError(
-            f"{path}: row {row} has the label {table['label'][row]!r}, "
-            "not 1, 0, pathogenic or benign"
-        )
-    return table[labels != ""].assign(label=labels[labels != ""].astype(int))
+    table = table.assign(label=parsed(path, table["label"], _label, -1))
+    if not (table["label"] >= 0).any():
+        raise InputError(f"{path} has no row with a label")
+    return table[table["label"] >= 0]
 
 
 def is_test(table: pd.DataFrame) -> pd.Series:
-    return table.reindex(columns=["split"], fill_value="")["split"].str.lower() == "test"
+    return table.reindex(columns=["split"], fill_value="")["split"].map(sheets.key) == "test"
 
 
 def held_out_split(table: pd.DataFrame) -> pd.DataFrame:

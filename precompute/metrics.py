@@ -1,4 +1,4 @@
-"""The papers' measures of a classifier, and their tests of significance."""
+"""Measures of a classifier, their bootstrap intervals, and the papers' tests of significance."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,53 @@ import pandas as pd
 from scipy.stats import mannwhitneyu, norm, rankdata
 
 from annotator.arrays import Array
-from precompute.evaluation import auroc_of, complete, resampled, tally
 
 # From which score on a variant is called pathogenic. Other columns get no such measures.
 THRESHOLDS = {"GAE": 0.5, "GAE_CADD": 0.5, "SHINE": 0.5, "cadd_phred": 20}
 GRID = np.linspace(0, 1, 101)
+ROUNDS = 1000
+PER_CLASS = 5  # a protein needs this many labels of each class for an AUROC of its own
+
+
+def tally(labels: Array, ranks: Array, weights: Array | None = None) -> Array:
+    """[rank of the score, label]: how many variants have them."""
+    return np.bincount(2 * ranks + labels, weights, 2 * ranks.max(initial=0) + 2).reshape(-1, 2)
+
+
+def auroc(labels: Array, scores: Array, weights: Array | None = None) -> float:
+    """
+    >>> auroc(np.array([0, 0, 1, 1]), np.array([0.1, 0.5, 0.5, 0.9]))
+    0.875
+    """
+    return auroc_of(tally(labels, np.unique(scores, return_inverse=True)[1], weights))
+
+
+def auroc_of(counts: Array) -> float:
+    benign, pathogenic = counts.T
+    pairs = benign.sum() * pathogenic.sum()
+    return float(pathogenic @ (benign.cumsum() - benign / 2) / pairs) if pairs else np.nan
+
+
+def resampled(groups: Array) -> list[Array]:
+    """Bootstrap weights. Variants of one gene are not independent, so whole genes are drawn."""
+    rng, group = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
+    count = group.max() + 1
+    draws = rng.multinomial(count, np.full(count, 1 / count), ROUNDS).astype(np.int16)
+    return [draw[group] for draw in draws]
+
+
+def per_protein_auroc(labels: Array, scores: Array, genes: Array) -> float:
+    groups = pd.Series(genes).groupby(genes).indices.values()
+    usable = [rows for rows in groups if np.bincount(labels[rows], minlength=2).min() >= PER_CLASS]
+    return float(np.mean([auroc(labels[r], scores[r]) for r in usable])) if usable else np.nan
+
+
+def complete(table: pd.DataFrame, columns: Sequence[str]) -> tuple[Array, Array, dict[str, Array]]:
+    """The labels, genes and scores of the rows that all the columns score."""
+    scores = table[list(columns)].apply(pd.to_numeric, errors="coerce")
+    kept = scores.notna().all(axis=1).to_numpy()
+    labels, genes = table["label"].to_numpy(int)[kept], table["placed_gene"].to_numpy(str)[kept]
+    return labels, genes, {column: scores[column].to_numpy()[kept] for column in columns}
 
 
 def _average_precision(counts: Array) -> float:

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from annotator.files import published
-from precompute.evaluation import comparisons, resampled
-from precompute.metrics import assess
+from precompute.evaluation import comparisons
+from precompute.metrics import assess, resampled
 
 AXES = {"roc": ("1 - specificity", "sensitivity"), "precision_recall": ("recall", "precision")}
 PANELS_IN_A_ROW = 3

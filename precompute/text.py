@@ -20,6 +20,11 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{path} is cut short or damaged: {error}") from None
 
 
+def read_text(path: Path) -> str:
+    with open_text(path) as text:
+        return text.read()
+
+
 def fasta_records(text: Iterable[str], source: object) -> Iterator[tuple[str, str]]:
     """Each record's header and its letters as written, without white space."""
     header, lines = None, list[str]()
@@ -31,7 +36,10 @@ def fasta_records(text: Iterable[str], source: object) -> Iterator[tuple[str, st
             header, lines = line[1:].strip(), []
         elif line and not line.startswith((";", "#")):
             if header is None:
-                raise InputError(f"{source}: line {number} comes before any FASTA '>' line")
+                raise InputError(
+                    f"{source}: line {number} comes before any FASTA '>' line; "
+                    "the file must be FASTA, in plain UTF-8"
+                )
             lines.append("".join(line.split()))
     if header is None:
         raise InputError(f"{source} has no FASTA record")

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from annotator.protein import Kind
 from annotator.tables import SCALE, Tables, to_logit, to_score
-from precompute.evaluation import auroc
+from precompute.metrics import auroc
 from precompute.models.cadd import fit_join
 from precompute.models.codebooks import fit_codebooks, quantise
 from precompute.training.calibration import points_table, required_ratio

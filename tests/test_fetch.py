@@ -17,7 +17,8 @@ from test_alignments import gene_tree
 from test_structures import DATA, cif, needs_data, pdb, random_protein, saved, tar
 
 from annotator.errors import InputError
-from precompute.sources import fetch, fetch_services
+from precompute.commands import fetch
+from precompute.sources import fetch_services
 from precompute.sources.alignments import read_alignments
 from precompute.sources.genes import read_gene_list
 from precompute.sources.structures import read_structures
@@ -230,9 +231,10 @@ def test_an_error_page_is_never_kept(run, server, tmp_path, capsys, name, body):
     assert body not in [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
 
 
-def test_a_flipped_byte_inside_the_tar_is_found(run, server, capsys):
-    server.files[PROTEOME] = bytearray(server.files[PROTEOME])
-    server.files[PROTEOME][700] ^= 1
+@pytest.mark.parametrize("in_header", [False, True])
+def test_a_flipped_byte_inside_the_tar_is_found(run, server, capsys, in_header):
+    content = server.files[PROTEOME] = bytearray(server.files[PROTEOME])
+    content[content.index(b"AF-Q2") if in_header else 700] ^= 1
     with pytest.raises(InputError):
         run("--only", "structures")
     assert "damaged" in capsys.readouterr().err
@@ -287,9 +289,11 @@ def test_recorded_replies(run, server, field):
         "TP53\nBRCA1\nNM_000492.4\n",
         "\ufefftp53 \r\n\r\n'Brca1'\r\nTP53\r\nnm_000492.4",
         '"TP53", "BRCA1"; NM_000492.4,\n',
-        "# genes\nTP53  # Li-Fraumeni, dominant\nBRCA1\nNM_000492.4\n",
+        "# genes\nTP53  # Li-Fraumeni, gene\nBRCA1\nNM_000492.4\n",
         "Gene\nTP53\nBRCA1\nNM_000492.4\n",
         'My panel;;\n;;\nNote;Gene Symbol;Gene\n"a;\nb";TP53;1\n;;\n;"BRCA1";2\n;NM_000492.4;3\n',
+        "Genes,\nNote,Gene\n,TP53\nNote,Gene\n,BRCA1\n,NM_000492.4\n",
+        "Type|Gene Symbol\ngene|TP53\ngene|BRCA1\ntranscript|NM_000492.4\n",
         "#id\tsymbol\n1\tTP53\n2\tBRCA1\n3\tNM_000492.4\n",
     ],
 )
@@ -304,7 +308,8 @@ def test_gene_lists_as_people_save_them(tmp_path, text):
         (b"gene\nTP53\n1-Mar\n", "line 3: '1-Mar' is not a gene"),
         (b"TP53\t17\n", "a column titled 'gene'"),
         (b"gene\n\n", "names no gene"),
-        ("TP53\n".encode("utf-16"), "not UTF-8"),
+        ("TP53\n".encode("utf-16"), "UTF-16"),
+        (b'gene,note\nTP53,"open\nBRCA1,lost\n', "line 2: a quotation mark"),
     ],
 )
 def test_unusable_gene_lists(tmp_path, content, message):

@@ -86,6 +86,8 @@ def test_says_what_it_did_not_score_or_check(lookup):
         " Gene \t Protein change \nTP53\tR175H\nCFTR\tF508del\n",
         "gene  hgvsp\nTP53  p.R175H\nCFTR  p.F508del\n",
         "variant,cadd_phred\nTP53:p.R175H,n/a\nCFTR:p.F508del,NaN\n",
+        'Variants\nvariant,note\nTP53:p.R175H,"hot" spot\nCFTR:p.F508del,\n',
+        "chr;pos;ref;alt;build\n17,0;7675088;C;T;38\n7,0;117559590;ATCT;A;hg38\n",
         "TP53:p.R175H\n\n7,117559590,ATCT,A\n",
     ],
 )
@@ -160,6 +162,12 @@ def test_plot_has_a_cell_for_each_score_and_marks_the_variants(lookup, tmp_path)
         list(bytes.fromhex(c[1:])) for c in (stroke, plot.colour(float(rows[0]["GAE"])))
     )
     assert drawn == pytest.approx(exact, abs=13)  # half a shade, and rounding
+
+
+def test_a_duplication_is_marked_as_an_insertion(lookup, tmp_path):
+    assert lookup("HBB:p.K9dup", "--plot", tmp_path / "p.svg")[0] == 0
+    [mark] = ElementTree.parse(tmp_path / "p.svg").iterfind(f".//{SVG}rect[@class='mark']")
+    assert (mark.get("x"), mark.get("y")) == ("79", "219")
 
 
 def test_markup_in_a_proteins_name_stays_text():

@@ -92,6 +92,13 @@ def test_a_damaged_model_is_refused(trained, tmp_path, name):
         Model.read(model)
 
 
+def test_a_model_is_written_beside_what_its_folder_holds_by_then(trained, tmp_path):
+    (tmp_path / "cache").mkdir()
+    model = Model.read(trained / "model")
+    model.write(tmp_path)
+    assert Model.read(tmp_path).training == model.training and not [*tmp_path.glob(".*")]
+
+
 def test_a_model_of_a_later_format_is_refused(trained, tmp_path):
     card = json.loads((trained / "model/model.json").read_text())
     (tmp_path / "model.json").write_text(json.dumps(card | {"format": 2}))
@@ -104,6 +111,17 @@ def test_too_few_labels_and_a_used_folder_are_refused(trained, tmp_path, capsys)
     assert "too few" in capsys.readouterr().err
     assert precompute("train", trained / "labels.tsv", "-o", trained / "model") == 1
     assert "not empty" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("rows", [[], ["1 20000 A G 1"]])
+def test_labels_without_a_protein_change_are_refused(tmp_path, capsys, rows):
+    (tmp_path / "labels.tsv").write_text("\n".join(["chrom pos ref alt label", *rows]))
+    for command in (
+        ["evaluate"],
+        *(["train", f"-o{tmp_path}/m", f"--recipe={r}"] for r in ("default", "shine")),
+    ):
+        assert precompute(*command, tmp_path / "labels.tsv") == 1
+        assert "error: " in capsys.readouterr().err
 
 
 def _table(folder, *rows):
@@ -132,6 +150,18 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
     unnamed = _table(tmp_path, f"{r175h} 1", f"{f508del} 1 abc TEST")
     assert kept([unnamed]) == {Change(174, "R", "H")}
     assert not kept([unnamed], families={"TP53": "abc"})
+    with pytest.raises(InputError, match="both 'ABC' and 'abc'"):
+        kept([unnamed], families={"TP53": "ABC"})
+    assert kept([_table(tmp_path, f"{r175h} 1 NA", f"{f508del} 1 NA test.")]) == kept([unnamed])
+
+
+def test_a_peers_scores_are_read_as_a_spreadsheet_saves_them(tmp_path, capsys):
+    text = "chrom;pos;ref;alt;label;My Score\n17;7675088;C;T;1;0,9\n17;7676154;G;C;0;0,1\n"
+    for last, code in ("NA", 0), ("high", 1):
+        (tmp_path / "labels.csv").write_text(f"{text}17;7673802;C;T;1;{last}\n")
+        assert precompute("evaluate", tmp_path / "labels.csv", "--compare=My Score") == code
+    out, err = capsys.readouterr()
+    assert "missense\tmy_score\t2\t3\t1\t" in out and "line 4: the score 'high'" in err
 
 
 @pytest.mark.parametrize(
@@ -140,6 +170,9 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
         "chrom\tpos\tref\talt\tlabel\n17\t7675088\tC\tT\t1\n",
         "\ufeff#CHROM,POS,REF,ALT,Label\r\n\r\nchr17, 7675088 ,c,t,Pathogenic\r\n,,,,\r\n",
         "Our variants, 2026\n\nchrom;pos;ref;alt;label;CADD PHRED\n17;7.675.088;C;T;1.0;25,9",
+        "chrom,pos,ref,alt,label,build\n17.0,7675088,C,T,1,\n17,7673802,C,T,NA,GRCh38.p14\n",
+        "chrom,pos,ref,alt,label,assembly\n17,7578406,C,T,1,37\n",
+        'chrom\tpos\tref\talt\tlabel\tnote\n17\t7675088\tC\tT\t1\t"hot" spot\n',
     ],
 )
 def test_label_tables_as_people_save_them(tmp_path, text):
@@ -151,11 +184,16 @@ def test_label_tables_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("chrom\tpos\tref\talt\tlabel\n17\t7675088\tC\tT\tVUS\n", "'VUS'"),
+        ("chrom\tpos\tref\talt\tlabel\n17\t7675088\tC\tT\tVUS\n", "line 2: its label is 'VUS'"),
         ("chrom\tpos\tref\talt\n17\t7675088\tC\tT\n", "`label`"),
         ("variant\tlabel\n17-7675088-C-T\t1\n", "columns"),
-        ("chrom,pos,ref,alt,label\n17,7.68E+06,C,T,1\n", "row 1: the position"),
+        ("chrom,pos,ref,alt,label\n17,7.68E+06,C,T,1\n", "line 2: the position"),
         ("chrom,pos,ref,alt,label,cadd_phred\n17,7675088,C,T,1,-0.3\n", "CADD_PHRED"),
+        ("chrom,pos,ref,alt,label,build\n17,7675088,C,T,1,T2T\n", "its build is 'T2T'"),
+        ("chrom,pos,ref,alt,label\n17,7,675,088,C,T,1\n", "line 2: it has 7 cells"),
+        ('chrom,pos,ref,alt,label,note\n1,5,C,T,1,"a\n1,6,C,T,0,"b\n', "line 2: a quotation"),
+        ("wt_seq,aa_start,aa_ref,aa_alt,label\nMK\u00e9V,2,K,A,1\n", "at residue 3"),
+        ("chrom,pos,ref,alt,label\n", "no row with a label"),
         ("", "columns"),
     ],
 )

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+import numpy as np
 import pandas as pd
 
-from annotator import options
+from annotator import cells, options
 from annotator.errors import InputError
 from precompute import evaluation, report
 from precompute.commands import say
-from precompute.labels import held_out_split, read_labelled, unplaced
+from precompute.labels import column_name, held_out_split, parsed, read_labelled, unplaced
 from precompute.papers.recipes import SHAP_FILE
 from precompute.proteins import index_of
 
@@ -41,9 +42,11 @@ def command(
         raise InputError(f"{shap} has no {SHAP_FILE}: only the missense paper's recipes write one")
     table = held_out_split(read_labelled(index_of(stores), labels))
     say(f"{labels}: {unplaced(table)}")
-    peers = [name.lower() for name in compare]
-    if absent := [name for name in peers if name not in table]:
-        raise InputError(f"{labels} has no column {absent[0]}")
+    peers = [*dict.fromkeys(map(column_name, compare))]
+    for name in peers:
+        if name not in table:
+            raise InputError(f"{labels} has no column {name}")
+        table[name] = parsed(labels, table[name].map(str), cells.score, np.nan)
     table = evaluation.with_scores(stores, table)
     aurocs = evaluation.summary(table, peers)
     if aurocs.empty:

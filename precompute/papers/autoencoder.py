@@ -16,8 +16,7 @@ from torch.nn.functional import embedding_bag, layer_norm
 
 from annotator.arrays import Array
 from annotator.errors import InputError
-from precompute.evaluation import auroc
-from precompute.metrics import average_precision
+from precompute.metrics import auroc, average_precision
 from precompute.papers.graphs import ProteinGraph
 from precompute.papers.recipes import LAYERS
 from precompute.workers import progress

@@ -1,12 +1,13 @@
 """Decides which labelled variants may be trained on, and in which fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, Change, Kind, digest
-from precompute.labels import is_test, read_table
+from precompute.labels import is_test, parsed, read_table
 
 FOLDS = 5
 COLUMNS = ["protein", "change", "kind", "placed_gene", "label", "family", "split", "cadd_phred"]
@@ -14,7 +15,7 @@ COLUMNS = ["protein", "change", "kind", "placed_gene", "label", "family", "split
 
 def read_families(path: Path) -> dict[str, str]:
     table = read_table(path, ["gene", "family"])
-    return dict(zip(table["gene"].str.upper(), table["family"], strict=True))
+    return dict(zip(table["gene"].str.upper(), parsed(path, table["family"], str, ""), strict=True))
 
 
 def _has_a_score_of_its_own(change: Change) -> bool:
@@ -32,6 +33,14 @@ def keys(table: pd.DataFrame) -> list[tuple[str, Change]]:
     return list(zip(table["protein"], table["change"], strict=True))
 
 
+def _check_spellings(families: Iterable[str]) -> None:
+    """A family that is spelt in two ways would be both trained and tested on."""
+    first: dict[str, str] = {}
+    for family in families:
+        if (other := first.setdefault(family.casefold().rstrip("."), family)) != family:
+            raise InputError(f"one family is spelt both {other!r} and {family!r}")
+
+
 def training_rows(
     tables: Sequence[pd.DataFrame], held_out: Sequence[pd.DataFrame], families: dict[str, str]
 ) -> pd.DataFrame:
@@ -43,6 +52,7 @@ def training_rows(
     table = pd.concat(
         [t.reindex(columns=COLUMNS, fill_value="") for t in tables], ignore_index=True
     )
+    _check_spellings([*families.values(), *table["family"].unique()])
     test = is_test(table)
     named = table[(table["family"] != "") & (table["placed_gene"] != "")]
     families = families | dict(zip(named["placed_gene"].str.upper(), named["family"], strict=True))

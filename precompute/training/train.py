@@ -12,10 +12,10 @@ from annotator.arrays import Array
 from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, Change, Kind, digest, encode
 from annotator.tables import INDEL_TERMS, LONGEST_CALIBRATED, NO_POINTS, SCALE, Tables, to_score
-from precompute.evaluation import auroc, per_protein_auroc
 from precompute.features.describer import Describer, encoded
 from precompute.features.inputs import Inputs, Sources
 from precompute.machine import Machine
+from precompute.metrics import auroc, per_protein_auroc
 from precompute.models.autoencoder import Autoencoder, Example, train_autoencoder
 from precompute.models.cadd import fit_join
 from precompute.models.codebooks import fit_codebooks, quantise
