@@ -52,6 +52,7 @@ class Plan(NamedTuple):
     job: Callable[[Inputs], Scored]
     machine: Machine
     reads: Sequence[str] = ("a structure", "an alignment")
+    keep_embeddings: bool = False
 
 
 def default_plan(
@@ -61,26 +62,33 @@ def default_plan(
     # Compiled layers round differently, so the whole job decides, not what is left of it.
     describer = Describer(machine.embeddings(model.language_model, sum(map(len, proteins))))
     job = _Job(path, describer, keep_embeddings)
-    return Plan(model.tables, model.description, sources.inputs, job, machine)
+    return Plan(
+        model.tables,
+        model.description,
+        sources.inputs,
+        job,
+        machine,
+        keep_embeddings=keep_embeddings,
+    )
 
 
 def _pending(writer: StoreWriter, proteins: Proteins, plan: Plan) -> Iterator[Inputs]:
-    """Those that the store lacks, or has from other inputs or under other names."""
+    """Those that the store lacks, or has from other inputs, under other names or only in part."""
     stored = {
-        protein.digest: (protein.source, set(protein.names), set(protein.variants))
+        p.digest: (p.source, set(p.names), bool(p.variants), "embedding" in p.tracks)
         for part in writer.parts()
-        for protein in read_proteins(part)
+        for p in read_proteins(part)
     }
     for sequence, names in proteins.items():
         inputs = plan.inputs(sequence)
-        source, known, entries = stored.get(digest(sequence), ("", set(), set()))
+        source, known, entries, embedded = stored.get(digest(sequence), ("", set(), False, False))
         # Entries outlive a new build of their protein, and would then be credited to its inputs.
         if entries and source.partition(ASKED)[0] != inputs.source.partition(ASKED)[0]:
             raise InputError(
                 f"{writer.path} has variants that were scored from other inputs ({source}); "
                 "choose a new folder"
             )
-        if source != inputs.source or not known.issuperset(names):
+        if source != inputs.source or set(names) - known or (plan.keep_embeddings and not embedded):
             yield inputs
 
 
@@ -102,9 +110,9 @@ def _outcome(plan: Plan, pending: Sequence[Inputs], entries: int) -> str:
 def build(store: Path, proteins: Proteins, plan: Plan, shard: tuple[int, int] = (0, 1)) -> str:
     """Says what was done."""
     number, count = shard
-    proteins = {
-        sequence: proteins[sequence] for sequence in sorted(proteins, key=digest)[number::count]
-    }
+    # A protein's shard must not depend on the others: a VCF asks for fewer once some are stored.
+    share = (each for each in proteins if int(digest(each), 16) % count == number)
+    proteins = {sequence: proteins[sequence] for sequence in sorted(share, key=digest)}
     with writing(store, plan.tables, plan.description) as writer:
         pending = list(_pending(writer, proteins, plan))
         results = plan.machine.map(plan.job, pending)

@@ -1,6 +1,7 @@
 """How a job uses the machine: its accelerator, its cores and its cache."""
 
 import shutil
+import sysconfig
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,11 @@ def choose_device(name: str) -> str:
     return name
 
 
+def _can_compile() -> bool:
+    """torch needs Python's headers too, which many systems package apart."""
+    return bool(shutil.which("g++")) and Path(sysconfig.get_path("include"), "Python.h").exists()
+
+
 @dataclass(frozen=True)
 class Machine:
     device: str = "cpu"
@@ -37,7 +43,7 @@ class Machine:
     cache: Path | None = None
 
     def embeddings(self, language_model: str, residues: int) -> Embeddings:
-        compiled = residues >= COMPILED_FROM and shutil.which("g++") is not None
+        compiled = residues >= COMPILED_FROM and _can_compile()
         return Embeddings(language_model, self.cache, self.device, compiled)
 
     def map(self, job: Callable[[Inputs], Result], proteins: Sequence[Inputs]) -> Iterator[Result]:

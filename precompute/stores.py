@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,11 +13,13 @@ import numpy as np
 
 from annotator import hdf5
 from annotator.arrays import Array
+from annotator.contigs import ASSEMBLIES
 from annotator.errors import InputError
 from annotator.files import published
 from annotator.protein import Change
 from annotator.store import MANIFEST, Part, Store
 from annotator.tables import Tables
+from annotator.transcripts import INDEX_FILE, Transcripts, own_indexes
 
 PART_BYTES = 40_000_000
 TRACKS = ("missense", "indels", "embedding", "sequence")
@@ -158,6 +161,8 @@ def _merged(parts: Sequence[Part]) -> Iterator[Scored]:
                 protein.tracks = {name: rows.copy() for name, rows in protein.tracks.items()}
                 protein.names = [name for name in protein.names if owners[name] == protein.digest]
                 if earlier := found.get(protein.digest):
+                    if earlier.source != protein.source:
+                        earlier.tracks.pop("embedding", None)
                     protein.tracks = earlier.tracks | protein.tracks
                     protein.names = sorted({*earlier.names, *protein.names})
                     protein.variants = earlier.variants | protein.variants
@@ -186,7 +191,13 @@ def merge(sources: Sequence[Path], target: Path) -> None:
     for store in stores:
         if _model_of(store) != _model_of(stores[0]):
             raise InputError(f"{store.path} and {sources[0]} were built with different models")
+    indexes = own_indexes([*sources, target])
+    for index in (index for index in indexes if checksum(index) != checksum(indexes[0])):
+        raise InputError(f"{index} and {indexes[0]} differ, and a store has one transcript index")
     with writing(target, stores[0].tables, stores[0].description) as writer:
+        if indexes:
+            with published(target / INDEX_FILE) as draft:
+                shutil.copyfile(indexes[0], draft)
         writer.compact([part for store in reversed(stores) for part in store.parts])
 
 
@@ -200,4 +211,7 @@ def verify(path: Path) -> set[str]:
         rows = {len(part.file[track]) for track in TRACKS if track in part.file}
         if rows - {part.lengths.sum()} or (np.diff(part.keys.astype(object)) <= 0).any():
             raise InputError(f"{part.file.path} is damaged: its rows do not match its proteins")
+    if indexes := own_indexes([path]):  # no checksum is in its name, but reading checks each chunk
+        index = Transcripts(indexes)
+        _ = index.codons, *map(index.on, ASSEMBLIES)
     return {digest.decode() for part in store.parts for digest in part.digests}

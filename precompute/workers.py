@@ -2,14 +2,18 @@
 
 import multiprocessing
 import os
+import signal
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from threading import Thread
 from typing import Any, TypeVar
 
 import torch
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+from annotator.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,13 +29,18 @@ def _end_with_parent() -> None:
 def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and silently
     Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _alone(work: Callable[[Item], Result], item: Item) -> Result:
     """On one thread, so that sums are added in one order whatever the number of cores."""
     torch.set_num_threads(1)
-    return work(item)
+    try:
+        return work(item)
+    except torch.OutOfMemoryError:
+        raise InputError("the accelerator is out of memory: try fewer --workers") from None
 
 
 def _run(item: Any) -> Any:
@@ -52,7 +61,14 @@ def in_workers(
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work,))
     try:
-        yield from pool.map(_run, items)
+        # Not `pool.map`: before Python 3.12 its cancelling crashes a pool that is breaking.
+        futures = deque(pool.submit(_run, item) for item in items)
+        while futures:
+            yield futures.popleft().result()
+    except BrokenExecutor:
+        raise InputError(
+            "a worker was killed, perhaps for want of memory: try fewer --workers"
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 

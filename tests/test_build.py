@@ -1,15 +1,21 @@
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from builders import DATA, needs_data, repetitive_genes, vcf, write_genes
+import torch
+from builders import DATA, needs_data, repetitive_genes, vcf, write_genes, write_store
 from test_structures import pdb, random_protein, write
 from test_training import precompute, trained_in
 
-from annotator import Annotator, cli
+from annotator import Annotator, InputError, cli
+from annotator.protein import digest
 from annotator.store import Store
+from annotator.transcripts import Transcripts
 from precompute import stores
+from precompute.machine import COMPILED_FROM, Machine
+from precompute.workers import in_workers
 
 PROTEINS = {f"P{n}": "M" + random_protein(40 + n, n) for n in range(5)}
 # Saves after every protein, and dies without warning as it is about to save the third.
@@ -31,6 +37,15 @@ def options(tmp_path, tmp_path_factory):
     (tmp_path / "proteins.fa").write_text("".join(f">{n}\n{s}\n" for n, s in PROTEINS.items()))
     model = trained_in(tmp_path_factory.getbasetemp()) / "model"
     return f"--model={model}", f"--fasta={tmp_path}/proteins.fa"
+
+
+def killed(*arguments):
+    command = [sys.executable, "-c", DYING, "precompute", "build", *map(str, arguments)]
+    assert subprocess.run(command, check=False).returncode == -9
+
+
+def files_of(store):
+    return {file.name: file.read_bytes() for file in store.iterdir()}
 
 
 def sources_of(store):
@@ -57,8 +72,7 @@ def test_new_proteins_are_scored_from_what_there_is(tmp_path, options, capsys):
 
 
 def test_a_killed_build_resumes_to_the_same_bytes_as_shards_or_one_run(tmp_path, options, capsys):
-    command = [sys.executable, "-c", DYING, "precompute", "build", *options]
-    assert subprocess.run([*command, f"--store={tmp_path}/killed"], check=False).returncode == -9
+    killed("--store", tmp_path / "killed", *options)
     assert len(stores.verify(tmp_path / "killed")) == 2
     assert precompute("build", "--store", tmp_path / "killed", *options) == 0
     assert "scored 3 proteins" in capsys.readouterr().err
@@ -67,10 +81,7 @@ def test_a_killed_build_resumes_to_the_same_bytes_as_shards_or_one_run(tmp_path,
     for shard in "12":
         assert precompute("build", "--store", tmp_path / shard, f"--shard={shard}/2", *options) == 0
     assert precompute("merge", "--store", tmp_path / "merged", tmp_path / "1", tmp_path / "2") == 0
-    files = [
-        {file.name: file.read_bytes() for file in (tmp_path / name).iterdir()}
-        for name in ("whole", "killed", "merged")
-    ]
+    files = [files_of(tmp_path / name) for name in ("whole", "killed", "merged")]
     assert files[0] == files[1] == files[2]
 
 
@@ -79,6 +90,71 @@ def test_workers_give_the_bytes_of_one_process(tmp_path, options, monkeypatch):
     for count in "12":
         assert precompute("build", "--store", tmp_path / count, "--workers", count, *options) == 0
     assert Store(tmp_path / "1").identity == Store(tmp_path / "2").identity
+
+
+def test_a_worker_that_dies_is_an_error():
+    with pytest.raises(InputError, match="fewer --workers"):
+        list(in_workers(os._exit, [1] * 50, 2))
+
+
+def test_a_full_accelerator_is_an_error():
+    def fill(item):
+        raise torch.OutOfMemoryError
+
+    with pytest.raises(InputError, match="out of memory"):
+        list(in_workers(fill, [1], 1))
+
+
+def test_nothing_is_compiled_without_pythons_headers(tmp_path, monkeypatch):
+    monkeypatch.setattr("sysconfig.get_path", lambda name: str(tmp_path))
+    assert not Machine().embeddings("any", COMPILED_FROM).compiled
+
+
+def test_a_proteins_shard_does_not_depend_on_the_others(tmp_path, options):
+    shares, fasta = [], tmp_path / "proteins.fa"
+    for first in (0, 1):  # as when a VCF's build is resumed, and one is stored already
+        proteins = sorted(PROTEINS.values(), key=digest)[first:]
+        fasta.write_text("".join(f">{digest(each)}\n{each}\n" for each in proteins))
+        assert precompute("build", "--store", tmp_path / str(first), "--shard=1/2", *options) == 0
+        shares.append(stores.verify(tmp_path / str(first)) & {*map(digest, proteins[1 - first :])})
+    assert shares[0] == shares[1] != set()
+
+
+def test_embeddings_are_added_when_asked_for_and_never_outlive_their_inputs(tmp_path, options):
+    def embedded(*more):
+        assert precompute("build", "--store", tmp_path / "store", *options, *more) == 0
+        found = (p for part in Store(tmp_path / "store").parts for p in stores.read_proteins(part))
+        return {p.names[0] for p in found if "embedding" in p.tracks}
+
+    write(tmp_path, {"m.pdb": pdb(PROTEINS["P0"])})
+    assert not embedded("--scores-only")
+    assert embedded() == embedded("--scores-only") == set(PROTEINS)
+    assert embedded("--scores-only", f"--structures={tmp_path}/m.pdb") == set(PROTEINS) - {"P0"}
+
+
+def test_merge_keeps_the_shards_index_and_verify_reads_all_of_it(tmp_path, capsys):
+    (genome, genes), merged = repetitive_genes(), tmp_path / "merged"
+    shards = [write_store(tmp_path / name, [genes[0].protein(genome)]) for name in "12"]
+    write_genes(shards[0], genome, genes)
+    write_genes(shards[1], genome, genes[:1])
+    assert precompute("merge", "--store", merged, *shards) == 1
+    assert "one transcript index" in capsys.readouterr().err
+    write_genes(shards[1], genome, genes)
+    assert precompute("merge", "--store", merged, *shards) == precompute("verify", merged) == 0
+    assert Annotator([merged]).score("1-47-G-A").gae is not None
+
+    index = merged / "transcripts.h5"
+    codons = Transcripts([index]).codons.tobytes()
+    index.write_bytes(index.read_bytes().replace(codons, bytes(len(codons))))
+    assert precompute("verify", merged) == 1
+    assert "transcripts.h5 is missing or damaged" in capsys.readouterr().err
+
+
+def test_a_tables_assembly_is_not_taken_from_the_option(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("chrom,pos,ref,alt\n17,7578406,C,T\n")
+    given = f"--variants={tmp_path}/in.csv", "--assembly=GRCh37"
+    assert precompute("build", "--store", tmp_path / "store", *given) == 2
+    assert "`build` column" in capsys.readouterr().err
 
 
 def test_a_vcf_gets_the_proteins_that_it_lacks(tmp_path, options, fields):

@@ -57,6 +57,8 @@ def command(
         raise click.UsageError("give only one of --genes, --fasta, --vcf and --variants")
     if paper and not choices:
         raise click.UsageError("a paper's recipe needs --genes, --fasta, --vcf or --variants")
+    if assembly and variants:
+        raise click.UsageError("--assembly is of --vcf; a table names its own in a `build` column")
     if cadd and not (vcf and paper and paper.takes_cadd):
         raise click.UsageError("--cadd needs --vcf, and a paper's model that was trained with CADD")
     asked = None
