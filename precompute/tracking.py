@@ -21,7 +21,7 @@ def logger(uri: str) -> Callable[[str, Mapping[str, Any], dict[str, Any]], None]
     try:
         mlflow.set_tracking_uri(uri)
         mlflow.set_experiment(EXPERIMENT)
-    except mlflow.MlflowException as error:
+    except Exception as error:  # each kind of store's driver has errors of its own
         raise InputError(f"--mlflow: {error}") from None
 
     def log(recipe: str, settings: Mapping[str, Any], figures: dict[str, Any]) -> None:

@@ -20,6 +20,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import ElasticNet
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
+from test_build import files_of, killed
 from test_graphs import full_pdb, scattered
 from test_structures import random_protein, write
 from test_training import INDEX, OILY, SMALLEST, labelled_rows, precompute, saved
@@ -144,6 +145,18 @@ def test_builds_add_up_and_never_mix_inputs_or_models(trained, labels, tmp_path,
     assert "another model" in capsys.readouterr().err and stores.verify(store)
 
 
+def test_a_killed_build_resumes_to_the_bytes_of_an_unbroken_one(trained, labels, tmp_path, capsys):
+    table = saved(tmp_path, labels[labels["gene"].isin(labels["gene"].unique()[:5])])
+    sources = f"--model={trained}/model", f"--structures={trained}/pdb"
+    killed("--store", tmp_path / "killed", *sources, "--variants", table)
+    assert len(Store(tmp_path / "killed").entries) == 2
+    assert build(trained, tmp_path / "killed", "--variants", table) == 0
+    assert "2 were in the store already" in capsys.readouterr().err
+    assert build(trained, tmp_path / "whole", "--variants", table) == 0
+    assert len(Store(tmp_path / "whole").entries) == 5
+    assert files_of(tmp_path / "killed") == files_of(tmp_path / "whole")
+
+
 def test_an_atomic_recipe_scores_a_new_protein_and_is_logged(trained, labels, tmp_path):
     import mlflow
 
@@ -165,6 +178,13 @@ def test_an_atomic_recipe_scores_a_new_protein_and_is_logged(trained, labels, tm
     found = Annotator([tmp_path / "store"]).score(f"new:p.{protein[4]}5W", cadd=30)
     assert found.gae * 10_000 == pytest.approx(entries(tmp_path / "store")[4, protein[4], "W"][0])
     assert found.gae_cadd is None
+
+
+def test_an_unusable_tracking_store_stops_training(trained, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # MLflow tries again for minutes
+    options = f"-o{tmp_path}/model", f"--mlflow=sqlite:///{tmp_path}"
+    assert precompute("train", trained / "labels.tsv", *options) == 1
+    assert "error: --mlflow: " in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -265,6 +285,17 @@ def test_training_with_esmfold_needs_no_structures(trained, tiny, tmp_path, caps
     assert precompute("train", table, "-o", tmp_path / "model", base, *options) == 0
     counts = re.search(r"(\d+) of (\d+) missense labels", capsys.readouterr().err)
     assert counts[1] == counts[2] and read_model(tmp_path / "model").recipe.esmfold
+
+
+def test_a_language_model_that_is_not_whole_is_refused(tiny, tmp_path):
+    model = transformers.EsmForMaskedLM.from_pretrained(tiny.folder / "esm1b")
+    for part, message in (model, "as an AutoTokenizer"), (model.esm, "it lacks lm_head"):
+        part.save_pretrained(tmp_path)
+        with pytest.raises(InputError, match=message):
+            LanguageModel(str(tmp_path))
+    (tmp_path / "model.safetensors").write_text("cut")
+    with pytest.raises(InputError, match="cannot be loaded"):
+        LanguageModel(str(tmp_path))
 
 
 def test_esm1b_reads_a_long_protein_in_equal_pieces(tiny):

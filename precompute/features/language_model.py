@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from math import ceil
-from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer, EsmForMaskedLM
-from transformers.utils import logging
+from transformers import EsmForMaskedLM
 
 from annotator.protein import AMINO_ACIDS
+from precompute.features import pretrained
 from precompute.features.embeddings import Embedding
 from precompute.features.esm_int8 import Encoder
 
@@ -41,12 +40,9 @@ class LanguageModel:
     """On a CPU, ESM-2's layers run in int8; otherwise they run as transformers has them."""
 
     def __init__(self, name: str, device: str = "cpu", compiled: bool = False) -> None:
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
         self.device = device
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(name)
-        self.model: Any = EsmForMaskedLM.from_pretrained(name, weights_only=True)
-        self.model.eval().to(device)
+        self.model = pretrained.model(EsmForMaskedLM, name).eval().to(device)
+        self.tokenizer = pretrained.tokenizer(name)
         self.is_esm2 = self.model.config.position_embedding_type == "rotary"
         self.encoder = Encoder(self.model, compiled) if device == "cpu" and self.is_esm2 else None
         self.amino_acids = self.tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))

@@ -11,6 +11,7 @@ from transformers import EsmForProteinFolding
 from transformers.models.esm.openfold_utils import residue_constants
 
 from annotator import hdf5
+from precompute.features import pretrained
 from precompute.features.embeddings import cache_path
 from precompute.features.language_model import windows
 from precompute.sources.atoms import Atoms, stitched
@@ -28,7 +29,7 @@ class Folder:
 
     @cached_property
     def _model(self) -> Any:
-        model: Any = EsmForProteinFolding.from_pretrained(self.name, weights_only=True)
+        model = pretrained.model(EsmForProteinFolding, self.name)
         if self.device == "cuda":
             model.esm.half()
         else:
