@@ -40,6 +40,14 @@ def protein_of(codons: Array) -> str:
     return "M" + codons[1:-1].tobytes().translate(_CODON_RESIDUES).decode()
 
 
+def _in_order(parts: list[Array]) -> Array:
+    """The exons of several files, of which each is in order of start."""
+    if len(parts) == 1:
+        return parts[0]
+    exons = np.concatenate([np.empty(0, EXON), *parts])
+    return exons.take(np.argsort(exons["start"], kind="stable"))
+
+
 class Transcripts:
     """Several index files as one. Of a gene's transcripts, an earlier one is preferred."""
 
@@ -89,7 +97,7 @@ class Transcripts:
 
     def _on(self, assembly: str | None) -> "Placement":
         """Of an unknown assembly (None) there are no exons, and every assembly's gaps."""
-        exons, before = [np.empty(0, EXON)], 0
+        exons, before = [], 0
         spans = [np.array([[MITOCHONDRION, UNPLACED]]) << CONTIG_SHIFT]  # chrM and alternate loci
         genes, supplied = [np.array([b""])], np.empty(0, "S1")
         for file in self._files:
@@ -104,15 +112,15 @@ class Transcripts:
                 if file is not self._files[-1]:
                     supplied = np.r_[supplied, self.genes[np.unique(exons[-1]["transcript"])]]
             before += len(file["codon_count"])
-        return Placement(np.concatenate(exons), np.concatenate(spans), np.concatenate(genes))
+        return Placement(_in_order(exons), np.concatenate(spans), np.concatenate(genes))
 
 
 class Placement:
     """One assembly's coding exons, and the gaps: stretches with genes that cannot be scored."""
 
     def __init__(self, exons: Array, gaps: Array, gap_genes: Array) -> None:
-        self.exons = exons.take(np.argsort(exons["start"], kind="stable"))
-        starts, stops = self.exons["start"], self.exons["start"] + self.exons["length"]
+        self.exons = exons
+        starts, stops = exons["start"], exons["start"] + exons["length"]
         self.regions = Intervals(starts - SPLICE_REGION, stops + SPLICE_REGION)
         order = np.argsort(gaps[:, 0])
         self.gaps, self.gap_genes = Intervals(gaps[order, 0], gaps[order, 1]), gap_genes[order]

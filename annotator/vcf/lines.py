@@ -17,7 +17,9 @@ from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
 _ONE = np.uint64(1)
 _BYTES = np.uint64(0x0101010101010101)
 _MOST_DIGITS = 16
-_REFERENCE_BLOCKS = (b".", b"<*>", b"<NON_REF>")
+_REFERENCE_BLOCKS = np.array(  # their ALTs, as `_word` reads them
+    [[alt.rjust(8, b"\0")] for alt in (b".", b"<*>", b"<NON_REF>")], "S8"
+).view("<u8")
 # Symbolic alleles and breakends, which have brackets, may hold almost any character.
 _ALLELES = re.compile(rb'[\w*.]+\t(?:[\w*.,]+|(?!")[^<\[\]]*+.+)')
 _SLICE = 1 << 20  # compared at a time, to stay in the processor's cache
@@ -28,12 +30,13 @@ def _lowest_bit(words: Array) -> Array:
 
 
 def _bitmaps(text: Array, characters: bytes) -> Array:
-    """For each character, a bit per byte of the text."""
+    """For each character, a bit per byte of a text that ends in PADDING."""
     bits = np.zeros((len(characters), len(text) // 64 + 1), "<u8")
-    targets = np.frombuffer(characters, np.uint8)[:, None]
+    targets, text = np.frombuffer(characters, np.uint8)[:, None], text[: len(text) // 8 * 8]
     for start in range(0, len(text), _SLICE):
-        packed = np.packbits(text[start : start + _SLICE] == targets, 1, "little")
-        bits.view(np.uint8)[:, start // 8 : start // 8 + packed.shape[1]] = packed
+        # NumPy's `==` often misses its vector instructions, and then takes three times as long.
+        others = np.packbits(text[start : start + _SLICE] ^ targets, 1, "little")
+        np.invert(others, bits.view(np.uint8)[:, start // 8 : start // 8 + others.shape[1]])
     return bits
 
 
@@ -66,7 +69,7 @@ class _Tabs:
         """The first tab at or after each place. There must be one."""
         words, bits = self._from(places)
         found = places + _lowest_bit(bits)
-        far = np.flatnonzero(bits == 0)
+        (far,) = (bits == 0).nonzero()
         words = words[far] + 1
         empty = self._bitmap[words] == 0
         words[empty] = self._totals.searchsorted(self._totals[words[empty]], "right")
@@ -160,9 +163,8 @@ class Lines(Batch):
         """Without a gVCF's reference blocks, which are most of its records."""
         records = super().near(regions)
         starts, stops = self.alt_starts[records], self.alt_stops[records]
-        symbols = [int.from_bytes(s.rjust(8, b"\0")[:8], "little") for s in _REFERENCE_BLOCKS]
-        block = np.isin(self._word(starts, stops - starts), symbols) & (stops - starts <= 9)
-        return records[~block]
+        block = (self._word(starts, stops - starts) == _REFERENCE_BLOCKS).any(0)
+        return records[~block | (stops - starts > 9)]
 
     def alt_count(self, record: int) -> int:
         alts = self.text[self.alt_starts[record] : self.alt_stops[record]]

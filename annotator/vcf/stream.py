@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from annotator.errors import LineError
 from annotator.scorer import Scorer, Scores
 from annotator.summary import Summary
@@ -72,6 +74,8 @@ def annotate(
     """`finish` runs before the output is published, so that its failure too leaves no output."""
     if write_index:
         output.check_indexable(target)
+    # Once it has freed a block this large, glibc stops returning each chunk's memory to the kernel.
+    np.empty(30 << 20, np.uint8)
     cadd_file, to_bcf = CaddFile(cadd) if cadd else None, output.is_bcf(target)
     tidy = to_bcf or write_index
     # The output closes last, so that its errors are not given the input's name.
