@@ -342,6 +342,16 @@ def test_an_insertion_is_read_from_the_mutant(start):
     assert protein.index(window.replace("W", "")) + new.start == start
 
 
+def test_only_the_pieces_with_a_deletion_are_embedded(tiny, tmp_path):
+    protein, name = random_protein(2100), str(tiny.folder / "esm1b")
+    inputs = Sources([], [], pytest.fail).inputs(protein)
+    inputs.variants[change := Change(699, protein[699:701], "")] = np.nan
+    found = shine.ShineFeatures(Machine(cache=tmp_path).embeddings(name, 0), None)(inputs)[change]
+    whole = LanguageModel(name).embed(protein).last
+    assert np.allclose(found[:, : whole.shape[1]], whole[699:701], atol=np.ptp(whole) / 255)
+    assert len([*tmp_path.rglob("*.h5")]) == 2
+
+
 def indel_rows(labels, insertions):
     """Deleting a hydrophobic residue is pathogenic, and so is inserting one."""
     deleted = labels.assign(aa_alt="", label=labels["aa_ref"].isin(OILY).astype(int))

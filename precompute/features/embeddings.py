@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +18,18 @@ from annotator.protein import digest
 if TYPE_CHECKING:
     from precompute.features.language_model import LanguageModel
 
+LONGEST_PIECE = 1022
 _LAYERS = ("middle", "last")
+
+
+def pieces(length: int) -> list[slice]:
+    """Of equal size, and few enough residues for a model that has learnt its positions.
+
+    >>> pieces(1023)
+    [slice(0, 511, None), slice(511, 1023, None)]
+    """
+    count = ceil(length / LONGEST_PIECE)
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
 class Embedding(NamedTuple):

@@ -10,12 +10,11 @@ from transformers import EsmForMaskedLM
 
 from annotator.protein import AMINO_ACIDS
 from precompute.features import pretrained
-from precompute.features.embeddings import Embedding
+from precompute.features.embeddings import Embedding, pieces
 from precompute.features.esm_int8 import Encoder
 
 WINDOW = 766
 MARGIN = 48  # a residue is read from a window that reaches at least this far past it
-LONGEST_PIECE = 1022
 
 
 def windows(length: int) -> Iterator[tuple[range, range]]:
@@ -24,16 +23,6 @@ def windows(length: int) -> Iterator[tuple[range, range]]:
     cuts = [MARGIN + (length - 2 * MARGIN) * i // count for i in range(1, count)]
     for start, stop in pairwise([0, *cuts, length]):
         yield range(max(0, start - MARGIN), min(length, stop + MARGIN)), range(start, stop)
-
-
-def pieces(length: int) -> list[slice]:
-    """Of equal size, and few enough residues for a model that has learnt its positions.
-
-    >>> pieces(1023)
-    [slice(0, 511, None), slice(511, 1023, None)]
-    """
-    count = ceil(length / LONGEST_PIECE)
-    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
 class LanguageModel:

@@ -13,7 +13,7 @@ from annotator.arrays import Array
 from annotator.errors import InputError
 from annotator.protein import AMINO_ACIDS, encode
 from precompute.features.conservation import GAP, UNKNOWN
-from precompute.features.language_model import pieces
+from precompute.features.embeddings import pieces
 
 
 class MsaTransformer:

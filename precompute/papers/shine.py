@@ -16,7 +16,7 @@ from annotator.errors import InputError
 from annotator.protein import Change, Kind, encode
 from annotator.tables import NO_SCORE, to_score
 from precompute.features.conservation import conservation
-from precompute.features.embeddings import Embeddings
+from precompute.features.embeddings import Embeddings, pieces
 from precompute.features.inputs import Inputs, Sources
 from precompute.machine import Machine
 from precompute.models import folder
@@ -59,6 +59,14 @@ class ShineFeatures:
     def _last_layer(self, sequence: str) -> Array:
         return np.hsplit(self.embeddings(sequence).vectors(), 2)[1]
 
+    def _removed(self, protein: str, deletions: list[Change]) -> dict[int, Array]:
+        """The vectors by residue. A piece in which nothing is deleted is not embedded."""
+        vectors: dict[int, Array] = {}
+        for piece in pieces(len(protein)):
+            if any(each.start < piece.stop and piece.start < each.stop for each in deletions):
+                vectors.update(enumerate(self._last_layer(protein[piece]), piece.start))
+        return vectors
+
     def __call__(self, inputs: Inputs) -> dict[Change, Array]:
         """[residue, feature] for each indel: the language model's, and then the alignment's."""
         protein, found = inputs.sequence, {}
@@ -66,9 +74,11 @@ class ShineFeatures:
             aligned = self._transformer(protein, inputs.orthologues)
         else:
             aligned = conservation(inputs.orthologues, encode(protein)).sites
-        if deletions := [change for change in inputs.variants if change.kind == Kind.DELETION]:
-            wild = np.hstack([self._last_layer(protein), aligned])
-            found = {change: wild[change.start : change.stop].copy() for change in deletions}
+        deletions = [change for change in inputs.variants if change.kind == Kind.DELETION]
+        wild = self._removed(protein, deletions)
+        for change in deletions:
+            sites = range(change.start, change.stop)
+            found[change] = np.hstack([[wild[site] for site in sites], aligned[sites]])
         for change in (change for change in inputs.variants if change.kind == Kind.INSERTION):
             mutant, new = mutant_window(protein, change)
             site = aligned[[change.start - 1] * len(change.alt)]
