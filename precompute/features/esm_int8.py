@@ -51,8 +51,8 @@ class Linear(torch.nn.Module):
         weight = torch.cat([layer.weight for layer in layers]).detach()
         self.bias = torch.cat([layer.bias for layer in layers]).detach()
         self.step = weight.abs().amax(1).clamp_min(1e-12) / 127
-        self.weight = (weight / self.step[:, None]).round().to(torch.int8).T
-        self.response_to_one = self.weight.sum(0) * self.step
+        self.weight = weight.div_(self.step[:, None]).round_().to(torch.int8).T
+        self.response_to_one = weight.sum(1) * self.step
 
     def forward(self, x: Tensor) -> Tensor:
         low, high = x.amin(-1, keepdim=True), x.amax(-1, keepdim=True)
