@@ -56,11 +56,11 @@ class Plan(NamedTuple):
 
 
 def default_plan(
-    path: Path, proteins: Proteins, sources: Sources, machine: Machine, keep_embeddings: bool
+    path: Path, residues: int, sources: Sources, machine: Machine, keep_embeddings: bool
 ) -> Plan:
+    """Compiled layers round differently, so `residues` are the whole job's, not what is left."""
     model = Model.read(path)
-    # Compiled layers round differently, so the whole job decides, not what is left of it.
-    describer = Describer(machine.embeddings(model.language_model, sum(map(len, proteins))))
+    describer = Describer(machine.embeddings(model.language_model, residues))
     job = _Job(path, describer, keep_embeddings)
     return Plan(
         model.tables,

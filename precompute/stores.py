@@ -80,6 +80,11 @@ def read_proteins(part: Part) -> Iterator[Scored]:
     return iter(proteins.values())
 
 
+def stored_residues(path: Path) -> int:
+    parts = Store(path).parts if (path / MANIFEST).exists() else []
+    return sum(int(part.lengths.sum()) for part in parts)
+
+
 def _model_of(store: Store) -> tuple[str, str]:
     """The papers' recipes all have the same empty tables, and a checksum in their description."""
     return store.manifest["tables"], store.description

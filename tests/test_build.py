@@ -167,6 +167,17 @@ def test_a_vcf_gets_the_proteins_that_it_lacks(tmp_path, options, fields):
     assert 0 <= float(fields(record, using=Annotator([tmp_path]))[0]["GAE"]) <= 1
 
 
+def test_a_resumed_vcf_build_is_as_large_a_job_as_at_first(tmp_path, options, monkeypatch):
+    """The size decides whether layers are compiled, which changes their rounding."""
+    write_genes(tmp_path, *repetitive_genes())
+    (tmp_path / "in.vcf").write_bytes(vcf("chr1 47 G A"))
+    sizes, embeddings = [], Machine.embeddings
+    monkeypatch.setattr(Machine, "embeddings", lambda *a: sizes.append(a[2]) or embeddings(*a))
+    for _ in range(2):
+        assert precompute("build", "--store", tmp_path, f"--vcf={tmp_path}/in.vcf", options[0]) == 0
+    assert sizes[0] == sizes[1] > 0
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -14,6 +14,7 @@ from precompute.commands.shared import Shared, shared_options
 from precompute.models.folder import recipe_of
 from precompute.models.model import PACKAGED_MODEL
 from precompute.papers import entries, wanted
+from precompute.stores import stored_residues
 
 
 def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -79,5 +80,7 @@ def command(
         chosen = {protein: chosen[protein] for protein in asked}
         plan = entries.plan(paper, path, asked, shared.sources(paper.recipe), shared.machine)
     else:
-        plan = default_plan(path, chosen, shared.sources(), shared.machine, not scores_only)
+        # A VCF no longer asks for what a stopped run has stored.
+        residues = sum(map(len, chosen)) + (stored_residues(store) if vcf else 0)
+        plan = default_plan(path, residues, shared.sources(), shared.machine, not scores_only)
     say(build(store, chosen, plan, shard))
