@@ -10,7 +10,7 @@ from annotator.notes import Note
 from annotator.protein import AMINO_ACIDS, Kind
 from annotator.scorer import NO_TRANSCRIPT, Scores
 from annotator.tables import NO_POINTS, NO_SCORE, SCALE
-from annotator.texts import digits, packed
+from annotator.texts import Piece, digits, packed
 from annotator.transcripts import Transcripts
 
 FIELDS = {
@@ -100,3 +100,14 @@ def by_record(columns: Columns, record: Array, slot: Array, alt_counts: Array) -
             values = np.append(values[~shared], packed([*map(b",".join, lists.values())]))
         joined[field] = records, values
     return joined
+
+
+def labelled(columns: Columns, empty: Array) -> list[Piece]:
+    """As INFO text. Rows that are `empty` start without a semicolon, and then no longer are."""
+    pieces: list[Piece] = []
+    for field, (rows, texts) in columns.items():
+        if len(rows):
+            labels = packed([f"{mark}{field}=".encode() for mark in (";", "")])
+            pieces += [(rows, labels.take(empty[rows])), (rows, texts)]
+            empty[rows] = False
+    return pieces

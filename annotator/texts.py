@@ -7,6 +7,7 @@ import numpy as np
 from annotator.arrays import Array, objects
 
 WIDEST = 64  # a column with a longer text holds objects, or that one would widen every row
+ALL = slice(None)  # the rows
 _LONG = b"\1"
 
 # Some rows, and their texts or one text for them all. No text holds NUL, the padding, or _LONG.
@@ -29,7 +30,7 @@ def digits(count: int, width: int) -> Array:
 def joined(count: int, pieces: Sequence[Piece]) -> bytes:
     """For each of that many rows in turn, the pieces that it has.
 
-    >>> joined(2, [(slice(None), packed([b"a", b"bc"])), (np.array([0]), b"+")])
+    >>> joined(2, [(ALL, packed([b"a", b"bc"])), (np.array([0]), b"+")])
     b'a+bc'
     """
     narrow, long = [], list[tuple[int, bytes]]()

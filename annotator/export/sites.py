@@ -1,18 +1,21 @@
 """Every missense SNV with the fields that the command gives it, as a VCF or as a table."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from annotator.alleles import Alleles
-from annotator.arrays import Array, expand, objects, run_starts
+from annotator.arrays import Array, expand, run_starts
 from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
+from annotator.cores import default_threads, in_order
 from annotator.export import indexed
-from annotator.fields import FIELDS, columns, definition
+from annotator.fields import FIELDS, columns, definition, labelled
 from annotator.files import published
 from annotator.protein import BASES
 from annotator.scorer import Scorer
+from annotator.texts import ALL, Piece, joined, packed
 from annotator.transcripts import Transcripts
 
 EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE")]
@@ -46,32 +49,26 @@ def _snvs(index: Transcripts, exons: Array) -> Alleles:
     return Alleles(loci, ref, alt + (alt >= ref), {})
 
 
-def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
+def _rows(scorer: Scorer, assembly: str, prefix: str, is_vcf: bool, exons: Array) -> bytes:
     alleles = _snvs(scorer.transcripts, exons)
     scores = scorer.alleles(alleles, assembly)
     scores = scores.take(np.flatnonzero(scores.changed))
     loci, ref, alt = (part[scores.allele] for part in (alleles.loci, alleles.ref, alleles.alt))
     start = f"{prefix}{CHROMOSOMES[exons['start'][0] >> CONTIG_SHIFT]}\t%d".encode()
     first = run_starts(loci)
-    positions = (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()
+    places = packed([start % at for at in (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()])
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
-    spellings = objects([spelling.format(a, b).encode() for a in BASES for b in BASES])
-
-    # A line is its place, its alleles, a label and a value for each field, and its end.
-    pieces = np.empty((len(scores), 3 + 2 * len(EXPORTED)), object)
-    pieces[:] = b"" if is_vcf else b"\t"
-    pieces[:, 0] = objects([start % position for position in positions])[first.cumsum() - 1]
-    pieces[:, 1] = spellings[4 * ref + alt]
-    pieces[:, -1] = b"\n"
+    spellings = packed([spelling.format(a, b).encode() for a in BASES for b in BASES])
+    pieces: list[Piece] = [(ALL, places[first.cumsum() - 1]), (ALL, spellings[4 * ref + alt])]
     values = columns(scores, scorer.transcripts)
-    for i, field in enumerate(EXPORTED):
-        rows, texts = values[field]
-        if is_vcf:
-            pieces[rows, 2 + 2 * i] = f";{field}=".encode()
-        else:
-            pieces[:, 3 + 2 * i] = b"."
-        pieces[rows, 3 + 2 * i] = texts
-    return b"".join(pieces.ravel().tolist()).replace(b"\t;", b"\t")
+    if is_vcf:
+        pieces += labelled({field: values[field] for field in EXPORTED}, np.ones(len(loci), bool))
+    else:
+        for rows, texts in (values[field] for field in EXPORTED):
+            absent = np.ones(len(loci), bool)
+            absent[rows] = False
+            pieces += [(ALL, b"\t"), (absent, b"."), (rows, texts)]
+    return joined(len(loci), [*pieces, (ALL, b"\n")])
 
 
 def write(
@@ -91,8 +88,10 @@ def write(
     counts = []
 
     def rows() -> Iterator[bytes]:
-        for batch in _batches(scorer.transcripts.on(assembly).exons if exons is None else exons):
-            text = _rows(scorer, assembly, batch, prefix, is_vcf)
+        batches = _batches(scorer.transcripts.on(assembly).exons if exons is None else exons)
+        for text in in_order(
+            partial(_rows, scorer, assembly, prefix, is_vcf), batches, default_threads()
+        ):
             counts.append(text.count(b"\n"))
             yield text
 

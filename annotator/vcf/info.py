@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from annotator.arrays import Array
-from annotator.fields import FIELDS, Columns
-from annotator.texts import Piece, joined, packed
+from annotator.fields import FIELDS, Columns, labelled
+from annotator.texts import ALL, joined
 
 
 def key_finder(keys: Iterable[str]) -> re.Pattern[bytes]:
@@ -31,13 +31,7 @@ def endings(sizes: Array, last: Array, values: Columns) -> tuple[Array, list[byt
     """
     dot, closed = (sizes == 1) & (last == ord(".")), last == ord(";")
     empty = dot | (sizes == 0)
-    pieces: list[Piece] = []
-    for field, (rows, texts) in values.items():
-        if len(rows):
-            labels = packed([f"{mark}{field}=".encode() for mark in (";", "")])
-            pieces += [(rows, labels.take(empty[rows])), (rows, texts)]
-            empty[rows] = False
-    text = joined(len(sizes), [*pieces, (closed, b";"), (slice(None), b"\n")])
+    text = joined(len(sizes), [*labelled(values, empty), (closed, b";"), (ALL, b"\n")])
     return closed | dot & ~empty, text.split(b"\n")[:-1]
 
 
