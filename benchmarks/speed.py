@@ -11,6 +11,7 @@ import click
 from annotator import options
 from benchmarks import peers
 from benchmarks.peers import ANNOTATE, FLOOR, OURS, PEERS, shell
+from benchmarks.stages import stages
 from benchmarks.workloads import Workloads
 
 RUNS = 3  # of ours, whose median is shown
@@ -37,6 +38,7 @@ CASES = {
     "cohort": Case("cohort.vcf.gz"),
     "coding": Case("coding.vcf.gz"),
     "coding, whole table": Case("coding.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True),
+    "coding, SNVs only": Case("snvs.vcf.gz"),
     "coding, shuffled": Case("shuffled.vcf.gz", peers=("SnpSift", "cyvcf2 loop")),
     "long CSQ": Case("csq.vcf.gz"),
     "exome, --cadd": Case("exome.vcf.gz", option="--cadd", peers=("vcfanno",), patient=True),
@@ -156,6 +158,10 @@ def main(
         if chosen(name):
             found = sorted(timed(line) for _ in range(RUNS))[RUNS // 2]
             _row([name, found, f"{found.megabytes:.0f}"])
+    if chosen("precompute"):  # all or none, since later stages read what earlier ones wrote
+        _heading("precompute", "seconds", "MB")
+        for name, line in stages(data, folder).items():
+            _row([name, found := timed(line), f"{found.megabytes:.0f}"])
 
 
 if __name__ == "__main__":

@@ -164,7 +164,7 @@ class Workloads:
         codons = self._index.codons[self._index.first_codons[exons["transcript"]] + codon]
         return loci, (codons >> 4 - 2 * phase & 3) ^ 3 * exons["reverse"]
 
-    def _snvs(self, changes: list[int]) -> list[Site]:
+    def _substitutions(self, changes: list[int]) -> list[Site]:
         loci, bases = self._coding_bases(TABLE_STEP)
         rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in b"ACGT" for alt in b"ACGT"]
         return [
@@ -186,7 +186,10 @@ class Workloads:
         ]
 
     def _coding(self) -> Iterator[bytes]:
-        return vcf(SITES_ONLY, sorted(self._snvs([2]) + self._indels))
+        return vcf(SITES_ONLY, sorted(self._substitutions([2]) + self._indels))
+
+    def _snvs(self) -> Iterator[bytes]:
+        return vcf(SITES_ONLY, self._substitutions([2]))
 
     def _shuffled(self) -> list[bytes]:
         header, records = read(self["coding.vcf.gz"])
@@ -201,7 +204,7 @@ class Workloads:
             for alt in row[2].split(b",")
         ]
         bare, scored = self.folder / "bare.vcf.gz", self.folder / "scored.vcf"
-        write(bare, vcf(SITES_ONLY, sorted(self._snvs([1, 2, 3]) + self._indels + real)))
+        write(bare, vcf(SITES_ONLY, sorted(self._substitutions([1, 2, 3]) + self._indels + real)))
         self._annotator.annotate_file(bare, scored)
         with scored.open("rb") as lines:
             yield from (line for line in lines if not line.endswith(b"\t.\n"))
