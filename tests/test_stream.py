@@ -104,6 +104,8 @@ def test_fields_of_an_earlier_run_go_even_where_there_is_no_new_value(annotate):
         (CLEAN + b"chr1\t5\t.\tA\tG\n", "line 11: expected 11 tab-separated columns, found 5"),
         (CLEAN + CLEAN, "line 11: expected 11"),
         (CLEAN + b"\t5\t.\tA\tG" + LAST, "line 11: CHROM is empty"),
+        (CLEAN.replace(b"\nchr17", b"\n\0chr17"), "line 7: CHROM .* control character"),
+        (CLEAN.replace(b"\nchr17", b"\nchr\00017"), "line 7: CHROM must be a name"),
         (CLEAN + b"chr1\t1e5\t.\tA\tG" + LAST, "line 11: POS must be a whole number, not '1e5'"),
         (CLEAN + b"chr1\t-5\t.\tA\tG" + LAST, "line 11: POS"),
         (CLEAN + b"chr17 \t7675088\t.\tC\tT" + LAST, "line 11: CHROM .* not 'chr17 '"),

@@ -17,6 +17,7 @@ from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
 _ONE = np.uint64(1)
 _BYTES = np.uint64(0x0101010101010101)
 _MOST_DIGITS = 16
+_NO_CHROM = "CHROM is empty, or starts with a control character"
 _REFERENCE_BLOCKS = np.array(  # their ALTs, as `_word` reads them
     [[alt.rjust(8, b"\0")] for alt in (b".", b"<*>", b"<NON_REF>")], "S8"
 ).view("<u8")
@@ -92,11 +93,12 @@ class Lines(Batch):
         self.count = len(stops)
         starts = np.r_[0, stops[:-1] + 1]
         found = np.diff(self._tabs.before(stops), prepend=0) + 1
-        records = (found >= columns) & (text[starts] != ord("\t"))
+        # `_word` could not tell a name that starts with NUL from the name without it.
+        records = (found >= columns) & (text[starts] > ord("\t"))
         for line in np.flatnonzero(~records).tolist():
             if text[starts[line] : stops[line]].tobytes().strip():
                 fault = f"expected {columns} tab-separated columns, found {found[line]}"
-                raise LineError(line, fault if found[line] < columns else "CHROM is empty")
+                raise LineError(line, fault if found[line] < columns else _NO_CHROM)
         self.numbers = np.flatnonzero(records)
         self.starts, self.stops = starts[records], stops[records]
         self._info_is_last = found[records] == 8
@@ -124,7 +126,7 @@ class Lines(Batch):
 
     def _contig(self, record: int) -> int:
         name, _ = self.names(record)
-        if re.search(r'[\s"\ufeff]', name):
+        if re.search(r'[\0\s"\ufeff]', name):
             span = self.starts[record], self._chrom_stops[record]
             raise self._fault(record, "CHROM must be a name without spaces or quotes", *span)
         return contig_code(name)
