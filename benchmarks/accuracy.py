@@ -1,17 +1,18 @@
 """The model card's tables: python -m benchmarks.accuracy ../shared/data [STORE]..."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 
-from annotator import Annotation, Annotator
+from annotator import Annotation, Annotator, hgvs
 from annotator.protein import Kind
 from precompute.evaluation import compare, evidence, with_scores
 from precompute.labels import held_out_split, place, read_labelled, read_table
 from precompute.proteins import index_of
+from precompute.training import splits
 
 # ProteinGym names its proteins by UniProt entry, which for most is the gene's symbol.
 GENES = {"OPSD": "RHO", "CP2C9": "CYP2C9", "Q53Z42": "HLA-A", "VKOR1": "VKORC1", "HXK4": "GCK"}
@@ -104,9 +105,27 @@ class Benchmark:
                 rows.append((assay, np.isfinite(ours).sum(), len(part), rho))
         show("Mutational scans", pd.DataFrame(rows, columns=["assay", "rows", "of", "spearman"]))
 
+    def folds(self, model: Path) -> None:
+        """The out-of-fold scores that training left in a model's folder."""
+        table = splits.usable(read_labelled(self.index, self.data / "missense/clinvar.tsv.gz"))
+        changes = [hgvs.describe(change, protein) for protein, change in splits.keys(table)]
+        table = table.assign(gene=table["placed_gene"], hgvsp=changes)
+        ours = read_table(model / "out_of_fold.tsv", ["hgvsp"])[["gene", "hgvsp", "score"]]
+        both = ours.merge(table.drop_duplicates(["gene", "hgvsp"]))
+        show("Cross-validation", compare(both, ["score", "alphamissense"]))
 
-if __name__ == "__main__":
-    data, *stores = map(Path, sys.argv[1:] or sys.exit(__doc__))
+
+@click.command()
+@click.argument("data", type=Path)
+@click.argument("stores", type=Path, nargs=-1)
+@click.option("--folds", type=Path, metavar="MODEL", help="Only compare its cross-validation.")
+def main(data: Path, stores: tuple[Path, ...], folds: Path | None) -> None:
     benchmark = Benchmark(data, stores)
+    if folds:
+        return benchmark.folds(folds)
     for step in (benchmark.coverage, benchmark.missense, benchmark.indels, benchmark.scans):
         step()
+
+
+if __name__ == "__main__":
+    main()
