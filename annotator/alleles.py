@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class Alleles:
     def __len__(self) -> int:
         return len(self.loci)
 
+    @cached_property
     def lengths(self) -> Array:
         """Of REF, and 0 for an allele that gets no field."""
         lengths = (self.alt != NO_BASE).astype(np.int64)

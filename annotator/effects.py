@@ -176,7 +176,7 @@ def _snv_effects(index: Transcripts, exons: Array, alleles: Alleles, allele: Arr
 
 
 def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> Effects:
-    lengths = alleles.lengths()
+    lengths = alleles.lengths
     real = np.flatnonzero(lengths)
     loci, reach = alleles.loci[real], np.minimum(alleles.reach()[real], LONGEST_ALLELE)
     query, exon = placement.regions.overlaps(loci - reach, loci + lengths[real] + reach)

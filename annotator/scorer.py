@@ -84,12 +84,16 @@ class Scorer:
     def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
         placement = self.transcripts.on(assembly)
         effects = find_effects(self.transcripts, placement, alleles)
+        if not (effects.changed.any() or effects.note.any()):  # as for most single records
+            return self._with_gaps(Scores.blank(effects.allele[:0]), alleles, placement)
         scores = self._score(effects, self._keys[effects.transcript], self._protein_of(effects))
         scores = scores.take(self._chosen(scores))
         for flags, note in (
             (effects.near_splice, Note.NEAR_SPLICE),
             (effects.truncating, Note.TRUNCATES_OTHER),
         ):
+            if not flags.any():
+                continue
             flagged = np.zeros(len(alleles), bool)
             flagged[effects.allele[flags]] = True
             withheld = flagged[scores.allele] & (scores.points < 0) & (scores.points != NO_POINTS)
@@ -115,10 +119,10 @@ class Scorer:
 
     def _with_gaps(self, scores: Scores, alleles: Alleles, placement: Placement) -> Scores:
         """Notes the alleles in a missing transcript, unless its gene was scored on another."""
-        lengths = alleles.lengths()
-        allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
-        if not lengths[allele].any():
+        lengths = alleles.lengths
+        if not lengths[placement.gaps.touch(alleles.loci, alleles.loci + lengths)].any():
             return scores
+        allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
         scored_on = np.full(len(alleles), NO_TRANSCRIPT)
         scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
         covered = self.transcripts.genes[scored_on[allele]] == placement.gap_genes[gap]

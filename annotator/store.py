@@ -45,7 +45,7 @@ class Part:
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Which of the keys are here, and those proteins' first rows."""
         slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        here = np.flatnonzero(self.keys[slots] == keys)
+        (here,) = (self.keys[slots] == keys).nonzero()
         return here, self.first_rows[slots[here]]
 
     def variants(self) -> Array:
@@ -100,8 +100,8 @@ class Store:
         """Each one's score, and its score with CADD where an entry fixes that: two rows."""
         scores = np.full((2, len(keys)), NO_SCORE, np.int16)
         for part in self.parts:
-            if "missense" in part.tracks:
-                here, first = part.find(keys)
+            here, first = part.find(keys)
+            if len(here) and "missense" in part.tracks:
                 codes = part.tracks["missense"][first + position[here]]
                 scores[0, here] = self.tables.substitutions(codes, ref[here], alt[here])
         if self.entries:
