@@ -3,4 +3,4 @@ channels:
   - conda-forge
   - bioconda
 dependencies:
-  - vcf-annotate=0.1.0
+  - vcf-annotate=0.1.1
