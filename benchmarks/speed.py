@@ -116,6 +116,11 @@ def _alone(files: Workloads) -> dict[str, str]:
     python, exome = sys.executable, files["exome.vcf.gz"]
     ours, target = [python, "-m", "annotator"], files.folder / "out.vcf"
     loop = [python, "-m", "benchmarks.loops"]
+
+    def piped(name: str, copies: int) -> str:
+        joined = shell("bcftools", "concat", "--naive-force", *[files[name]] * copies)
+        return f"{joined} | {shell(*ours, '-', '--threads', peers.THREADS)}"
+
     return {
         "import h5py": shell(python, "-c", "import h5py"),
         "one record": shell(*ours, files["one.vcf.gz"]),
@@ -127,6 +132,10 @@ def _alone(files: Workloads) -> dict[str, str]:
             "--cadd",
             files["dense.tsv.gz"],
         ),
+        "exome, piped": piped("exome.vcf.gz", 1),
+        "exome, piped 10 times over": piped("exome.vcf.gz", 10),
+        "genome, piped": piped("genome.vcf.gz", 1),
+        "genome, piped 10 times over": piped("genome.vcf.gz", 10),
         "exome, lookup --table": shell(*ours, "lookup", "--table", files.variant_table()),
         "exome, cyvcf2 without us": shell(*loop, "copy", exome, target),
         "exome, API in batches": shell(*loop, "batched", exome, target),
