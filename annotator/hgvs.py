@@ -22,12 +22,8 @@ def describe(change: Change, protein: str) -> str:
     """
 
     def span(start: int, stop: int) -> str:
-        first = f"{NAMES[protein[start]]}{start + 1}"
-        return (
-            first
-            if stop == start + 1
-            else f"{first}_{NAMES[protein[stop - 1 : stop] or '*']}{stop}"
-        )
+        first, last = NAMES[protein[start]], NAMES[protein[stop - 1 : stop] or "*"]
+        return f"{first}{stop}" if stop == start + 1 else f"{first}{start + 1}_{last}{stop}"
 
     start, ref, alt = change
     names = alt.translate(_NAMED)

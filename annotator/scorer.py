@@ -149,9 +149,8 @@ class Scorer:
             rows = np.array(list(effects.changes))
             single[rows] = False
             proteins, changes = map(protein_of, effects.changes), effects.changes.values()
-            self._score_changes(
-                scores, rows, [*zip(keys[rows].tolist(), proteins, changes, strict=True)]
-            )
+            asked = list(zip(keys[rows].tolist(), proteins, changes, strict=True))
+            self._score_changes(scores, rows, asked)
         scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
         rows = np.flatnonzero(single & (scores.note == 0))
         for number, store in enumerate(self.stores):
@@ -180,14 +179,11 @@ class Scorer:
         left = np.flatnonzero(scores.note[rows] == 0)
         for number, store in enumerate(self.stores):
             found = store.scores([changes[i] for i in left.tolist()])
-            done, found, left = (
-                left[found != NO_SCORE],
-                found[found != NO_SCORE],
-                left[found == NO_SCORE],
-            )
-            scores.store[rows[done]], scores.score[rows[done]] = number, found
-            kinds = scores.kind[rows[done]]
-            scores.points[rows[done]] = store.tables.evidence(kinds, sizes[done], found)
+            here = found != NO_SCORE
+            done, found = rows[left[here]], found[here]
+            scores.store[done], scores.score[done] = number, found
+            scores.points[done] = store.tables.evidence(scores.kind[done], sizes[left[here]], found)
+            left = left[~here]
 
     def _chosen(self, scores: Scores) -> Array:
         """Per allele: each gene's first transcript that is in a store, then the highest."""

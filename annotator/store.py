@@ -133,10 +133,10 @@ class Store:
                 scores[i] = entry[0]
             elif (kind := change.kind) == Kind.MISSENSE:
                 scores[i] = self._exchanged(key, change)
-            elif (
-                tracks := self.rows("indels", key, indel_sites(change, len(protein)))
-            ) is not None:
-                indels.append((i, kind, indel_terms(change, protein, tracks)))
+            else:
+                tracks = self.rows("indels", key, indel_sites(change, len(protein)))
+                if tracks is not None:
+                    indels.append((i, kind, indel_terms(change, protein, tracks)))
         if indels:
             rows, kinds, terms = zip(*indels, strict=True)
             scores[list(rows)] = self.tables.indels(kinds, terms)

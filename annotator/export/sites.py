@@ -1,7 +1,6 @@
 """Every missense SNV with the fields that the command gives it, as a VCF or as a table."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from annotator.alleles import Alleles
 from annotator.arrays import Array, expand, run_starts
 from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
-from annotator.cores import default_threads, in_order
 from annotator.export import indexed
 from annotator.fields import FIELDS, columns, definition, labelled
 from annotator.files import published
@@ -49,7 +47,7 @@ def _snvs(index: Transcripts, exons: Array) -> Alleles:
     return Alleles(loci, ref, alt + (alt >= ref), {})
 
 
-def _rows(scorer: Scorer, assembly: str, prefix: str, is_vcf: bool, exons: Array) -> bytes:
+def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
     alleles = _snvs(scorer.transcripts, exons)
     scores = scorer.alleles(alleles, assembly)
     scores = scores.take(np.flatnonzero(scores.changed))
@@ -88,10 +86,8 @@ def write(
     counts = []
 
     def rows() -> Iterator[bytes]:
-        batches = _batches(scorer.transcripts.on(assembly).exons if exons is None else exons)
-        for text in in_order(
-            partial(_rows, scorer, assembly, prefix, is_vcf), batches, default_threads()
-        ):
+        for batch in _batches(scorer.transcripts.on(assembly).exons if exons is None else exons):
+            text = _rows(scorer, assembly, batch, prefix, is_vcf)
             counts.append(text.count(b"\n"))
             yield text
 

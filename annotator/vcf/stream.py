@@ -1,12 +1,14 @@
 """Annotates a whole file, a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from annotator.cores import in_order
 from annotator.errors import LineError
 from annotator.scorer import Scorer, Scores
 from annotator.summary import Summary
@@ -16,6 +18,26 @@ from annotator.vcf.batch import Batch, Load
 from annotator.vcf.cadd import CaddFields, CaddFile
 from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
+
+T = TypeVar("T")
+
+
+def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
+    """`map` on several threads, which reads ahead no further than keeps them busy."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[T]] = deque()
+        for item in items:
+            try:
+                pending.append(pool.submit(work, item))
+            except RuntimeError as error:  # under a limit on memory or on processes
+                raise OSError(f"{error}: try --threads 1") from None
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def scores_in(scorer: Scorer, path: Path, assembly: str | None) -> Iterator[Scores]:
@@ -78,7 +100,7 @@ def annotate(
         unwritten = [bgzf.compress(text) if blocks else text]
         total, line_count = Summary(assembly=assembly), header.line_count
         try:
-            for batch, parts, summary in in_order(work, body, threads):
+            for batch, parts, summary in _in_order(work, body, threads):
                 watch.check(batch, summary, total.records)
                 file.writelines([*unwritten, *parts])
                 unwritten, line_count = [], line_count + batch.count
