@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import click
@@ -67,12 +68,14 @@ class Timing(NamedTuple):
 
 def timed(line: str, limit: float = 0) -> Timing:
     """Wall time, and the peak memory of the largest process. A limit of 0 is none."""
-    timer = ["time", "--format", "\n%e %M", "timeout", str(limit)]
-    command = [*timer, "bash", "-o", "pipefail", "-c", line]
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    if done.returncode not in (0, _TIMED_OUT):
-        raise click.ClickException(f"{line}\nfailed: {done.stderr[-2000:]}")
-    seconds, kibibytes = map(float, done.stderr.split()[-2:])
+    # Not on standard error, where the children of a stopped peer may still write.
+    with NamedTemporaryFile("r") as figures:
+        timer = ["time", "--format", "%e %M", "--output", figures.name, "timeout", str(limit)]
+        command = [*timer, "bash", "-o", "pipefail", "-c", line]
+        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        if done.returncode not in (0, _TIMED_OUT):
+            raise click.ClickException(f"{line}\nfailed: {done.stderr[-2000:]}")
+        seconds, kibibytes = map(float, figures.read().split()[-2:])
     return Timing(seconds, kibibytes * 1024 / 1e6, done.returncode == _TIMED_OUT)
 
 
