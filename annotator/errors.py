@@ -1,3 +1,7 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 class InputError(ValueError):
     """A file, store or variant that cannot be used. The message is written for the user."""
 
@@ -11,3 +15,12 @@ class LineError(InputError):
 
     def after(self, lines_before: int) -> InputError:
         return InputError(f"line {lines_before + self.line + 1}: {self}")
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Puts a file's or a line's name before the message of an error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

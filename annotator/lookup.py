@@ -11,11 +11,11 @@ from typing import BinaryIO
 
 import click
 
-from annotator import hgvs, options, plot, sheets, variant_table
+from annotator import hgvs, options, plot, variant_table
 from annotator.annotation import Annotation
 from annotator.api import Annotator
 from annotator.contigs import ASSEMBLIES
-from annotator.errors import InputError
+from annotator.errors import InputError, within
 from annotator.fields import FIELDS
 from annotator.files import published
 from annotator.variant_table import Row, Table
@@ -150,7 +150,7 @@ def command(
     table = Table([], [Row(0, query) for query in queries if query not in names])
     annotator = Annotator(stores, assembly)
     if source:
-        with sheets.within(source.name):
+        with within(source.name):
             table = variant_table.read(source.read(), assembly)
     results = _results(annotator, table.rows)
     errors = [(r, e) for r, e in zip(table.rows, results, strict=True) if isinstance(e, InputError)]

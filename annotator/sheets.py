@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,15 +21,6 @@ class Sheet(NamedTuple):
     header: list[str]
     rows: list[Line]  # those below it that hold anything, and do not repeat it
     rows_above: int
-
-
-@contextmanager
-def within(place: object) -> Iterator[None]:
-    """Puts a file's or a line's name before the message of an error."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def key(name: str) -> str:

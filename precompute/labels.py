@@ -12,7 +12,7 @@ from annotator import cells, sheets, variants
 from annotator.alleles import Alleles
 from annotator.contigs import ASSEMBLIES, locus
 from annotator.effects import Effects, find_effects
-from annotator.errors import InputError
+from annotator.errors import InputError, within
 from annotator.protein import AMINO_ACIDS, OTHER, Change, digest
 from annotator.transcripts import Transcripts
 from precompute.features.matching import residue_map
@@ -45,7 +45,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
         return max((len(layout) for layout in layouts if names.issuperset(layout)), default=0)
 
     text = read_text(path)
-    with sheets.within(path):
+    with within(path):
         if not (sheet := sheets.read(text, known)):
             wanted = " or ".join(", ".join(layout) for layout in layouts)
             raise InputError(f"it needs a header with the columns {wanted}")
@@ -53,7 +53,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
         for name in (name for name in names if name and names.count(name) > 1):
             raise InputError(f"two columns are named {name}")
         for line, row in sheet.rows:
-            with sheets.within(f"line {line}"):
+            with within(f"line {line}"):
                 sheets.check_width(row, len(names))
             rows[line] = (row + [""] * len(names))[: len(names)]
     table = pd.DataFrame([*rows.values()], [*rows], names, dtype=str)
@@ -66,7 +66,7 @@ def parsed(
     """A column of `read_table` as values of the type of `empty`."""
     values = {}
     for line, text in column.drop_duplicates().items():
-        with sheets.within(f"{path}: line {line}"):
+        with within(f"{path}: line {line}"):
             values[text] = empty if cells.is_empty(text) else read(text)
     return column.map(values).astype(type(empty))
 

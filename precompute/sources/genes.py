@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from annotator import sheets
-from annotator.errors import InputError
+from annotator.errors import InputError, within
 from precompute.text import read_text
 
 # The titles of a table's column of names, the most telling first.
@@ -39,7 +39,7 @@ def _cells(text: str) -> list[tuple[int, str]]:
 def read_gene_list(path: Path) -> list[str]:
     """Each name once, in upper case and in the file's order."""
     text, names = read_text(path), []
-    with sheets.within(path):
+    with within(path):
         for line, cell in _cells(text):
             for word in re.split("[\t;,]", cell.partition("#")[0]):
                 if name := word.strip().strip("\"'").strip():
