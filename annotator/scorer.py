@@ -130,10 +130,11 @@ class Scorer:
         listed = np.zeros(len(alleles), bool)
         listed[scores.allele] = listed[noted] = True
         merged = Scores.blank(np.flatnonzero(listed))
-        rows = (np.cumsum(listed) - 1)[scores.allele]
+        row_of = np.cumsum(listed) - 1
+        rows = row_of[scores.allele]
         for name, column in vars(scores).items():
             getattr(merged, name)[rows] = column
-        merged.note[merged.allele.searchsorted(noted)] |= Note.NO_TRANSCRIPT
+        merged.note[row_of[noted]] |= Note.NO_TRANSCRIPT
         return merged
 
     def _protein_of(self, effects: Effects) -> Callable[[int], str]:

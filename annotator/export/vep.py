@@ -77,7 +77,7 @@ def _rows(stores: list[Store], protein: str) -> bytes:
         matrix, indels = store.matrix(protein), store.rows("indels", key, range(len(protein)))
         if matrix is not None or indels is not None:
             layers.append(_residue_rows(protein, number, matrix, indels))
-        for change, scores in store.entries.get(int(key), {}).items():
+        for change, scores in store.entries.get(key, {}).items():
             values = ",".join("." if score == NO_SCORE else str(score) for score in scores)
             variant = f"{change.ref}/{change.alt}={values}"
             layers.append(sparse_row(change.start + 1, number, variant))

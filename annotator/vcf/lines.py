@@ -194,10 +194,13 @@ class Lines(Batch):
     def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
         return self.slices(*self._info_spans(records))
 
-    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
-        starts, stops = self._info_spans(records)
+    def _joined(self, starts: Array, stops: Array) -> bytes:
+        """Without the INFOs that are too short to hold a value."""
         filled = stops - starts > 1
         return b"\n".join(self.slices(starts[filled], stops[filled]))
+
+    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
+        return self._joined(*self._info_spans(records))
 
     def annotated(self) -> Array:
         signs = _set_bits(_bitmaps(self.text, b"=")[0])
@@ -207,7 +210,7 @@ class Lines(Batch):
 
     def edits(self, records: Array, values: Columns) -> Edits:
         starts, stops = self._info_spans(records)
-        if info.may_hold_ours(self.info_text(records, FIELDS)):
+        if info.may_hold_ours(self._joined(starts, stops)):
             texts = info.replaced(self.slices(starts, stops), values)
         else:
             dropped, texts = info.endings(stops - starts, self.text[stops - 1], values)

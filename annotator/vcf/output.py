@@ -41,11 +41,8 @@ def as_bgzf(batch: Batch, edits: Edits) -> list[Data]:
     """Compresses only the pieces that changed, or that did not come as blocks."""
     pieces, bounds = batch.chunk.pieces, batch.chunk.bounds()
     changed = np.array([isinstance(piece, bytes) for piece in pieces])
-    first, last = (
-        edits.stops.searchsorted(bounds[:-1]),
-        edits.starts.searchsorted(bounds[1:], "right"),
-    )
-    changed |= first < last
+    ended_before = edits.stops.searchsorted(bounds[:-1])
+    changed |= edits.starts.searchsorted(bounds[1:], "right") > ended_before
     parts: list[Data] = []
     for start, stop in pairwise([*np.flatnonzero(run_starts(changed)).tolist(), len(pieces)]):
         if changed[start]:
