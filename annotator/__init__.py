@@ -9,8 +9,9 @@ from annotator.version import VERSION as __version__
 __all__ = ["Annotation", "Annotator", "InputError", "Matrix", "__version__"]
 
 if TYPE_CHECKING:
-    from annotator.annotation import Annotation
-    from annotator.api import Annotator, Matrix
+    from annotator.api import Annotator
+    from annotator.scoring.annotation import Annotation
+    from annotator.scoring.matrix import Matrix
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,3 +1,5 @@
+"""Makes `python -m annotator` run the command."""
+
 from annotator.cli import main
 
 if __name__ == "__main__":

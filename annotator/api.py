@@ -1,111 +1,103 @@
 """The public Python API."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from annotator import variants
-from annotator.alleles import Alleles
-from annotator.annotation import Annotation, annotations
-from annotator.arrays import Array
-from annotator.contigs import ASSEMBLIES
-from annotator.cores import default_threads
 from annotator.errors import InputError
-from annotator.protein import Change
-from annotator.records import RecordAnnotator
-from annotator.scorer import NO_TRANSCRIPT, Scorer
-from annotator.summary import Summary
-from annotator.tables import NO_SCORE, SCALE
+from annotator.genome.alleles import Alleles
+from annotator.genome.changes import Change, ProteinChange
+from annotator.genome.contigs import ASSEMBLIES
+from annotator.genome.transcripts import NO_TRANSCRIPT
+from annotator.names.variants import Names, checked, genomic_allele
+from annotator.scoring.annotation import Annotation, annotations
+from annotator.scoring.matrix import Matrix, matrix_of
+from annotator.scoring.phred import PHRED_RULE, is_phred
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.scores import Scores
+from annotator.scoring.summary import Summary
+from annotator.support.arrays import Array
+from annotator.support.cores import default_threads
 from annotator.vcf import stream
+from annotator.vcf.records import RecordAnnotator
 
 StrPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class Matrix:
-    """A protein's scores, a row per residue, with NaN where there is none."""
-
-    sequence: str
-    substitutions: Array  # a column for each of "ACDEFGHIKLMNPQRSTVWY"
-    deletions: Array  # of the residue
-    insertions: Array  # of an alanine after the residue
+def _checked_phred(cadd: Sequence[float | None] | None, count: int) -> Array:
+    """Gives CADD's values with NaN for those that are unknown."""
+    if cadd is None:
+        return np.full(count, np.nan)
+    phred = np.array(cadd, float)
+    if len(phred) != count:
+        raise InputError(f"there are {count} variants but {len(phred)} CADD values")
+    if wrong := [value for value in phred[~np.isnan(phred)].tolist() if not is_phred(value)]:
+        raise InputError(f"CADD PHRED is {PHRED_RULE}, not {wrong[0]}; a raw score will not do")
+    return phred
 
 
 class Annotator:
     """Scores with the packaged store, under any `stores` given. Safe to share between threads."""
 
-    def __init__(self, stores: Sequence[StrPath] = (), assembly: str | None = None) -> None:
+    def __init__(
+        self, stores: StrPath | Iterable[StrPath] = (), assembly: str | None = None
+    ) -> None:
         if assembly not in (None, *ASSEMBLIES):
             raise InputError(f"the assembly must be GRCh37 or GRCh38, not {assembly}")
-        self.scorer = Scorer([Path(store) for store in stores])
+        paths = [stores] if isinstance(stores, str | os.PathLike) else stores
+        self.scorer = Scorer([Path(path) for path in paths])
+        self.names = Names(self.scorer.transcripts, self.scorer.stored_protein)
         self.assembly = assembly
 
     def score(self, variant: str, cadd: float | None = None) -> Annotation:
-        """Of `17-7675088-C-T` (on GRCh38 unless told) or `TP53:p.R175H`; `cadd` is its PHRED."""
+        """Scores `17-7675088-C-T` (on GRCh38 unless told) or `TP53:p.R175H`. `cadd` is PHRED."""
         (result,) = self.score_many([variant], [cadd])
         if isinstance(result, InputError):
             raise result
         return result
 
     def score_many(
-        self, texts: Sequence[str], cadd: Sequence[float | None] | None = None
+        self, variants: Sequence[str], cadd: Sequence[float | None] | None = None
     ) -> list[Annotation | InputError]:
-        """Far quicker than `score` on each. A variant that cannot be read gets its error."""
-        results: list[Annotation | InputError] = [Annotation()] * len(texts)
+        """Scores a list far quicker than `score`. A variant that cannot be read gets its error."""
+        phred = _checked_phred(cadd, len(variants))
+        results: list[Annotation | InputError] = [Annotation()] * len(variants)
         alleles, changes = {}, {}
-        for i, text in enumerate(texts):
+        for place, text in enumerate(variants):
             try:
-                if allele := variants.genomic_allele(text.strip()):
-                    alleles[i] = allele
-                    continue
-                transcript, protein, change = variants.protein_change(self.scorer, text.strip())
-                if change:
-                    changes[i] = transcript, protein, change
+                if allele := genomic_allele(text.strip()):
+                    alleles[place] = allele
+                elif change := self.names.protein_change(text.strip()):
+                    changes[place] = change
             except InputError as error:
-                results[i] = error
-        phred = np.array([None] * len(texts) if cadd is None else cadd, float)
-        if len(phred) != len(texts):
-            raise InputError(f"there are {len(texts)} variants but {len(phred)} CADD values")
-        if (phred < 0).any():
-            raise InputError("CADD PHRED is never negative: a raw score cannot stand in for it")
-        batches = []
+                results[place] = error
+
+        def fill(places: list[int], scores: Scores) -> None:
+            for number, found in annotations(self.scorer, scores, phred[places].item).items():
+                results[places[number]] = found
+
         if alleles:
-            found = self.scorer.alleles(Alleles.of(alleles.values()), self.assembly or "GRCh38")
-            batches.append((list(alleles), found))
+            assembly = self.assembly or "GRCh38"
+            fill([*alleles], self.scorer.alleles(Alleles.of(alleles.values()), assembly))
         if changes:
-            batches.append((list(changes), self.scorer.changes(list(changes.values()))))
-        for places, scores in batches:
-            for number, annotation in annotations(
-                self.scorer, scores, phred[places].__getitem__
-            ).items():
-                results[places[number]] = annotation
+            fill([*changes], self.scorer.changes([*changes.values()]))
         return results
 
     def score_sequence(self, sequence: str, position: int, ref: str, alt: str) -> Annotation:
-        """Replaces `ref`, from residue `position` on (the first is 1), by `alt`."""
-        change = variants.checked(sequence, Change(position - 1, ref, alt))
+        """Scores replacing `ref`, from residue `position` on (the first is 1), by `alt`."""
+        change = checked(sequence, Change(position - 1, ref, alt))
         if change is None:
             return Annotation()
-        return annotations(self.scorer, self.scorer.changes([(NO_TRANSCRIPT, sequence, change)]))[0]
+        scores = self.scorer.changes([ProteinChange(NO_TRANSCRIPT, sequence, change)])
+        return annotations(self.scorer, scores)[0]
 
     def matrix(self, name: str) -> Matrix:
-        """Of a gene, a transcript or a stored FASTA id."""
-        transcript, protein = variants.proteins_named(self.scorer, name)[0]
-        found = (store.matrix(protein) for store in self.scorer.stores)
-        table = next((m for m in found if m is not None), np.full((len(protein), 20), NO_SCORE))
-        table[0] = NO_SCORE  # a lost start is not missense
-        indels = [Change(i, residue, "") for i, residue in enumerate(protein)]
-        indels += [Change(i + 1, "", "A") for i in range(len(protein))]
-        indels = [change.normalised(protein) for change in indels]
-        valid = [i for i, change in enumerate(indels) if change.start]
-        tracks = np.full(len(indels), NO_SCORE)
-        tracks[valid] = self.scorer.changes([(transcript, protein, indels[i]) for i in valid]).score
-        parts = (np.where(x == NO_SCORE, np.nan, x / SCALE) for x in (table, *np.split(tracks, 2)))
-        return Matrix(protein, *parts)
+        """Gives all the scores of a gene, a transcript or a stored FASTA id."""
+        _, protein = self.names.proteins(name)[0]
+        return matrix_of(self.scorer, protein)
 
     def annotate_file(
         self,
@@ -117,7 +109,7 @@ class Annotator:
         threads: int | None = None,
         write_index: bool = False,
     ) -> Summary:
-        """As the command does."""
+        """Annotates a VCF or BCF, as the command does."""
         return stream.annotate(
             self.scorer,
             Path(source),

@@ -12,21 +12,25 @@ from annotator.errors import InputError
 
 # Each module's `command` is loaded only when it is asked for.
 SUBCOMMANDS = {
-    "lookup": "annotator.lookup",
-    "export": "annotator.export",
+    "lookup": "annotator.commands.lookup",
+    "export": "annotator.commands.export",
     "precompute": "precompute.cli",
 }
 
 
 def _command(arguments: list[str]) -> tuple[click.Command, str, list[str]]:
+    """Gives the command that the arguments ask for, its name, and its own arguments."""
     if not arguments or arguments[0] not in SUBCOMMANDS:
-        return import_module("annotator.annotate").command, "vcf-annotate", arguments
+        return import_module("annotator.commands.annotate").command, "vcf-annotate", arguments
     name, *rest = arguments
     return import_module(SUBCOMMANDS[name]).command, f"vcf-annotate {name}", rest
 
 
 def run(arguments: list[str]) -> int:
-    """The exit code: 1 for bad input, 2 for bad usage, 130 for Ctrl-C, 141 for a closed pipe."""
+    """Runs a command and gives its exit code.
+
+    That is 1 for bad input, 2 for bad usage, 130 for Ctrl-C and 141 for a closed pipe.
+    """
     try:
         command, name, arguments = _command(arguments)
         with command.make_context(name, arguments, help_option_names=["-h", "--help"]) as context:

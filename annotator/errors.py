@@ -1,9 +1,11 @@
+"""The errors that are the user's to mend, and that the command shows without a traceback."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """A file, store or variant that cannot be used. The message is written for the user."""
+    """A file, store or variant cannot be used. The message is written for the user."""
 
 
 class LineError(InputError):
@@ -14,6 +16,7 @@ class LineError(InputError):
         self.line = line
 
     def after(self, lines_before: int) -> InputError:
+        """Gives the same error with its line's number in the whole file."""
         return InputError(f"line {lines_before + self.line + 1}: {self}")
 
 

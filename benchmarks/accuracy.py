@@ -7,11 +7,14 @@ import click
 import numpy as np
 import pandas as pd
 
-from annotator import Annotation, Annotator, hgvs
-from annotator.protein import Kind
-from precompute.evaluation import compare, evidence, with_scores
-from precompute.labels import held_out_split, place, read_labelled, read_table
-from precompute.proteins import index_of
+from annotator import Annotation, Annotator
+from annotator.genome.changes import Kind
+from annotator.genome.transcripts import Transcripts
+from annotator.names import hgvs
+from precompute.evaluation.comparisons import compare, evidence, measured_scorer, with_scores
+from precompute.sources.label_tables import read_table
+from precompute.sources.labels import held_out_split, read_labelled
+from precompute.sources.placing import place
 from precompute.training import splits
 
 # ProteinGym names its proteins by UniProt entry, which for most is the gene's symbol.
@@ -26,11 +29,12 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 class Benchmark:
     def __init__(self, data: Path, stores: Sequence[Path]) -> None:
-        self.data, self.stores, self.index = data, stores, index_of(stores)
+        self.data, self.stores, self.index = data, stores, Transcripts.of_stores(stores)
+        self.scorer = measured_scorer(stores)
 
     def _test(self, name: str) -> pd.DataFrame:
         table = held_out_split(read_labelled(self.index, self.data / f"{name}.tsv.gz"))
-        return with_scores(self.stores, table)
+        return with_scores(self.scorer, table)
 
     def coverage(self) -> None:
         """Of the alleles that get any field: all others change no MANE protein in these ways."""
@@ -99,7 +103,7 @@ class Benchmark:
             brca1.assign(assay="BRCA1_Findlay_2018", score=brca1["function_score"]),
             indels,
         ):
-            for assay, part in with_scores(self.stores, place(self.index, table)).groupby("assay"):
+            for assay, part in with_scores(self.scorer, place(self.index, table)).groupby("assay"):
                 ours = part["GAE"].fillna(part["SHINE"])
                 rho = ours.corr(-pd.to_numeric(part["score"]), "spearman")
                 rows.append((assay, np.isfinite(ours).sum(), len(part), rho))

@@ -16,8 +16,8 @@ import gemmi
 import pandas as pd
 
 from benchmarks.accuracy import show
-from precompute.papers.edges import covalent_bonds, distinct, residue_edges
-from precompute.papers.graphs import atomic_graph, residue_graph
+from precompute.recipes.danner.edges import covalent_bonds, distinct, residue_edges
+from precompute.recipes.danner.graphs import atomic_graph, residue_graph
 from precompute.sources.archives import Member, Walk
 from precompute.sources.atoms import Atoms
 from precompute.sources.chains import FORCE_FIELD_NAMES, protein_chains

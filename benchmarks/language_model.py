@@ -1,4 +1,4 @@
-"""Times our language-model pass beside plain transformers.
+"""Times our language-model pass and a whole build, beside plain transformers.
 
 python -m benchmarks.language_model ../shared/data
 
@@ -11,68 +11,103 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import torch
+from transformers import AutoTokenizer, EsmForMaskedLM
 
-from annotator.arrays import Array
-from annotator.cores import usable_cores
-from annotator.protein import encode
+from annotator.genome.sequences import AMINO_ACIDS, encode
+from annotator.genome.transcripts import Transcripts
+from annotator.support.arrays import Array
+from annotator.support.cores import usable_cores
 from benchmarks.packaged import LANGUAGE_MODEL
-from precompute.features.language_model import LanguageModel
-from precompute.labels import is_test, read_labelled
-from precompute.metrics import auroc
-from precompute.proteins import index_of
-from precompute.workers import in_workers
+from benchmarks.peers import shell
+from benchmarks.speed import timed
+from precompute.esm.checkpoints import Checkpoint
+from precompute.esm.language_model import LanguageModel
+from precompute.esm.windows import pieces
+from precompute.sources.labels import is_test, read_labelled
+from precompute.support.workers import in_workers
+from precompute.training.metrics import auroc
+from precompute.training.splits import keys
 
-PROTEINS = 20
-PIECE = 1022
-
-
-@torch.no_grad()
-def _plain(model: LanguageModel, sequence: str) -> Array:
-    pieces = (sequence[i : i + PIECE] for i in range(0, len(sequence), PIECE))
-    logits = [
-        model.model(**model.tokenizer(p, return_tensors="pt")).logits[0, 1:-1] for p in pieces
-    ]
-    return torch.cat(logits)[:, model.amino_acids].float().log_softmax(-1).numpy()
+RESIDUES = 12_000
+HOPELESS = 3  # bfloat16 is not timed in full where a trial is this many times slower than float32
 
 
-def _timed(way: str, proteins: list[str]) -> tuple[float, list[Array]]:
-    """Residues a second, and their log-probabilities."""
-    model = LanguageModel(LANGUAGE_MODEL, compiled=True)
-    run: Callable[[str], Array] = partial(_plain, model)
-    if way == "ours":
-        run = lambda protein: model.embed(protein).log_probabilities  # noqa: E731
-    else:
-        model.model.bfloat16()
-    for protein in proteins[:2]:  # loads, and compiles
-        run(protein)
+def _plain(dtype: torch.dtype) -> Callable[[str], Array]:
+    model = EsmForMaskedLM.from_pretrained(LANGUAGE_MODEL, dtype=dtype).requires_grad_(False)
+    tokenizer = AutoTokenizer.from_pretrained(LANGUAGE_MODEL)
+    amino_acids = tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
+
+    def run(protein: str) -> Array:
+        parts = (tokenizer(protein[piece], return_tensors="pt") for piece in pieces(len(protein)))
+        logits = torch.cat([model(**part).logits[0, 1:-1] for part in parts])
+        return logits[:, amino_acids].float().log_softmax(-1).numpy()
+
+    return run
+
+
+def _ours() -> Callable[[str], Array]:
+    model = LanguageModel(Checkpoint.named(LANGUAGE_MODEL))
+    return lambda protein: model.embed(protein).log_probabilities
+
+
+def _timed(load: Callable, proteins: list[str]) -> tuple[float, dict[str, Array]]:
+    """Gives residues a second, and each protein's log-probabilities."""
+    run = load()
+    run(proteins[0][:20])
     start = time.perf_counter()
-    results = [run(protein) for protein in proteins]
+    results = {protein: run(protein) for protein in proteins}
     return sum(map(len, proteins)) / (time.perf_counter() - start), results
 
 
-def main(data: Path) -> None:
-    table = read_labelled(index_of([]), data / "missense/clinvar.tsv.gz")
+def _labels(data: Path) -> pd.DataFrame:
+    table = read_labelled(Transcripts.of_stores(), data / "missense/clinvar.tsv.gz")
     table = table[~is_test(table) & table["change"].notna()]
     counts = table["protein"].value_counts()
-    proteins = counts[counts >= 30].sort_index().sample(PROTEINS, random_state=0).index.tolist()
-    table = table[table["protein"].isin(proteins)]
-    cores = usable_cores()
+    proteins = counts[counts >= 30].sort_index().sample(frac=1, random_state=0).index
+    return table[table["protein"].isin(proteins[np.cumsum(proteins.map(len)) <= RESIDUES])]
+
+
+def _build_seconds(proteins: list[str]) -> float:
+    """Times the whole command, on proteins that it takes for new ones."""
+    with TemporaryDirectory() as folder:
+        fasta = Path(folder, "new.fa")
+        fasta.write_text("".join(f">P{i}\n{each}\n" for i, each in enumerate(proteins)))
+        options = f"--store={folder}/store", f"--fasta={fasta}", "--replace-packaged"
+        command = sys.executable, "-m", "annotator", "precompute", "build", "--device=cpu"
+        return timed(shell(*command, *options)).seconds
+
+
+def main(data: Path) -> None:
+    table, cores = _labels(data), usable_cores()
+    proteins = table["protein"].unique().tolist()
+    residues, shares = sum(map(len, proteins)), [proteins[i::cores] for i in range(cores)]
     torch.set_num_threads(cores)
-    ways = {"transformers in bfloat16": [_timed("plain", proteins)]}
-    for name, way in ("the same, a process a core", "plain"), ("ours, a process a core", "ours"):
-        ways[name] = list(in_workers(partial(_timed, way), [proteins] * cores, cores))
-    print(f"{sum(map(len, proteins)):,} residues, {len(table):,} labels\nway\tresidues/s\tAUROC")
+    loads = {str(dtype): partial(_plain, dtype) for dtype in (torch.float32, torch.bfloat16)}
+    full, half = (_timed(load, [proteins[0][:200]])[0] for load in loads.values())
+    if half * HOPELESS < full:
+        print(f"bfloat16 is {full / half:.0f} times as slow as float32 here")
+        loads.popitem()
+    ways = {f"transformers in {name}": [_timed(load, proteins)] for name, load in loads.items()}
+    for name, load in (loads | {"ours": _ours}).items():
+        ways[f"{name}, a process a core"] = [*in_workers(partial(_timed, load), shares, cores)]
+
+    print(f"{residues:,} residues, {len(table):,} labels\nway\tresidues/s\tseconds\tAUROC")
     for name, runs in ways.items():
-        found = dict(zip(proteins, runs[0][1], strict=True))
+        speed = sum(speed for speed, _ in runs)
+        found = {protein: rows for _, results in runs for protein, rows in results.items()}
         odds = [
             np.subtract(*found[protein][change.start, encode(change.ref + change.alt)])
-            for protein, change in zip(table["protein"], table["change"], strict=True)
+            for protein, change in keys(table)
         ]
         area = auroc(table["label"].to_numpy(), np.array(odds))
-        print(f"{name}\t{sum(speed for speed, _ in runs):.0f}\t{area:.4f}")
+        print(f"{name}\t{speed:.0f}\t{residues / speed:.1f}\t{area:.4f}")
+    seconds = _build_seconds(proteins)
+    print(f"a whole build\t{residues / seconds:.0f}\t{seconds:.1f}")
 
 
 if __name__ == "__main__":

@@ -12,23 +12,27 @@ import click
 import numpy as np
 import pandas as pd
 
-from annotator.files import published
-from annotator.tables import NO_SCORE, SCALE
+from annotator.genome.transcripts import Transcripts
+from annotator.scoring.tables import NO_SCORE, SCALE
+from annotator.support.files import published
 from benchmarks.accuracy import show
-from precompute.features.inputs import Sources
-from precompute.labels import held_out_split, read_labelled, read_table
-from precompute.machine import Machine
-from precompute.metrics import assess
-from precompute.models.folder import CARD
-from precompute.papers import missense, rows
-from precompute.papers.autoencoder import train_encoder
-from precompute.papers.graph_features import GraphFeatures, Graphs
-from precompute.papers.graphs import residue_graph
-from precompute.papers.recipes import RECIPES, SHAP_FILE, GraphRecipe
-from precompute.proteins import index_of
-from precompute.report import shap_summary
+from precompute.evaluation.measures import assess
+from precompute.evaluation.report import shap_summary
+from precompute.recipes.by_variant import described
+from precompute.recipes.catalogue import RECIPES
+from precompute.recipes.danner import model as missense
+from precompute.recipes.danner.autoencoder import train_encoder
+from precompute.recipes.danner.features import GraphFeatures, Graphs
+from precompute.recipes.danner.graphs import residue_graph
+from precompute.recipes.danner.settings import SHAP_FILE, GraphRecipe
+from precompute.recipes.protocol import Workbench
+from precompute.sources.inputs import Input
+from precompute.sources.label_tables import read_table
+from precompute.sources.labels import held_out_split, read_labelled
 from precompute.sources.structures import read_structures
+from precompute.support.machine import Machine
 from precompute.training import splits
+from precompute.training.model_folder import CARD
 
 FROM_ESMFOLD = "residue-128-wild"
 _SIX = [f"{width}-{each}" for width in (128, 256) for each in ("pooled", "node", "both")]
@@ -44,7 +48,8 @@ say = partial(print, flush=True)
 class Benchmark:
     def __init__(self, data: Path, out: Path, structures: str, every: int, workers: int) -> None:
         self.data, self.out, self.machine = data, out, Machine(workers=workers)
-        table = read_labelled(index_of([]), data / "missense/clinvar.tsv.gz")
+        self.bench = Workbench([data / STRUCTURES[structures]], [], self.machine, say)
+        table = read_labelled(Transcripts.of_stores(), data / "missense/clinvar.tsv.gz")
         test = splits.usable(held_out_split(table))
         test = test.assign(fold=-1)
         table = pd.concat([splits.training_rows([table], [], {}), test], ignore_index=True)
@@ -52,15 +57,17 @@ class Benchmark:
         if structures == "models":
             genes = {*genes} & {*read_table(data / "structures/models.tsv", ["gene"])["gene"]}
         self.table = table[table["placed_gene"].isin(genes)]
-        self.sources = Sources([data / STRUCTURES[structures]], [], say, structures == "models")
-        self.sources.inputs = cache(self.sources.inputs)
+        proteins = self.table["protein"].unique().tolist()
+        self.inputs = self.bench.inputs(proteins, [Input.STRUCTURE], structures == "models")
 
     def _encoder(self, recipe: GraphRecipe, done: list[Path]) -> tuple:
         if done:
             return missense.kept_encoder(recipe, done[0])
         if recipe.name != FROM_ESMFOLD:
             train = self.table[self.table["fold"] >= 0]
-            return missense.new_encoder(recipe, train, self.sources, self.machine, say)
+            return missense.new_encoder(
+                recipe, [self.inputs[p] for p in train["protein"].unique()], self.bench
+            )
         # As in the paper, this row's autoencoder has seen only ESMFold's structures.
         folded = read_structures(self.data / "structures/esmfold_samples.tar.xz", say, True)
         graphs = [residue_graph(each.sequence, each.atoms) for each in folded]
@@ -71,11 +78,11 @@ class Benchmark:
         done = [self.out / each.name for each in recipes if (self.out / each.name / CARD).exists()]
         encoder, figures = self._encoder(recipes[0], done)
         describe = GraphFeatures(Graphs(recipes[0], self.machine), encoder)
-        table = rows.described(self.table, describe, self.sources, self.machine)
+        table = described(self.table, self.inputs, describe, self.machine)
         train, test = table[table["fold"] >= 0], table[table["fold"] < 0]
         for recipe in (each for each in recipes if self.out / each.name not in done):
             model, _ = missense.fit(recipe, encoder, train, recipe.name.endswith(EXPLAINED))
-            model.training["autoencoder"] = figures
+            model.training.figures["autoencoder"] = figures
             phred = test["cadd_phred"].to_numpy()
             scores = model.scores(test["change"], test["features"].tolist(), phred)
             gae, with_cadd = np.where(scores == NO_SCORE, np.nan, scores / SCALE).T
@@ -95,10 +102,10 @@ def report(out: Path, names: list[str]) -> None:
             pd.read_csv(out / f"{name}.tsv", sep="\t"),
             missense.GraphModel.read(out / name),
         )
-        encoders.append({"recipe": name, **model.training["autoencoder"]})
+        encoders.append({"recipe": name, **model.training.figures["autoencoder"]})
         found = pd.concat(assess(test, c)[0] for c in (["GAE"], ["cadd_phred", "GAE_CADD"]))
         for score, part in found.set_index("measure").groupby("score"):
-            folds = model.training.get(score, {})
+            folds = model.training.figures.get(score, {})
             results.append(
                 {"score": score, "recipe": name, "trials": model.recipe.trials}
                 | {"trained": folds.get("labels"), "cross_validated": folds.get("auroc")}
@@ -126,7 +133,7 @@ def main(
 ) -> None:
     out.mkdir(parents=True, exist_ok=True)
     names = [name for name in TABLES[structures] if only in name]
-    recipes = [replace(RECIPES[name], trials=trials) for name in names]
+    recipes = [replace(RECIPES[name].recipe, trials=trials) for name in names]
     benchmark = cache(lambda: Benchmark(data, out, structures, every, workers))
     for _, group in groupby(recipes, lambda r: (r.graph, r.width, r.name == FROM_ESMFOLD)):
         group = list(group)

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from annotator import cli
-from precompute.labels import ALLELE, read_table
+from precompute.sources.label_tables import read_table
+from precompute.sources.placing import ALLELE
 
 LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
 # Public samples, whose variants stand in for a population when missense scores are calibrated.

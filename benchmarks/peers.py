@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from annotator.fields import FIELDS, definition
+from annotator.scoring.fields import FIELDS, definition
 from benchmarks.workloads import Workloads
 
 THREADS = 2

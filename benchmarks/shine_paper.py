@@ -16,24 +16,28 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
 from xgboost import XGBClassifier
 
-from annotator import hdf5
-from annotator.arrays import Array
-from annotator.protein import Kind
-from annotator.tables import SCALE
+from annotator.genome.changes import Kind
+from annotator.genome.transcripts import Transcripts
+from annotator.scoring.tables import SCALE
+from annotator.support import hdf5
+from annotator.support.arrays import Array
 from benchmarks.accuracy import show
 from benchmarks.packaged import gene_families
 from precompute.commands import say
-from precompute.features.conservation import SITE_FEATURES
-from precompute.features.graph import Graph
-from precompute.features.inputs import Sources
-from precompute.labels import read_labelled
-from precompute.machine import Machine, choose_device
-from precompute.metrics import assess, auroc
-from precompute.papers import rows, shine
-from precompute.papers.recipes import RECIPES, ShineRecipe
-from precompute.proteins import index_of
+from precompute.evaluation.measures import assess
+from precompute.recipes.by_variant import described
+from precompute.recipes.catalogue import RECIPES
+from precompute.recipes.conservation import Sites
+from precompute.recipes.default.contact_graph import Graph
+from precompute.recipes.protocol import Workbench
+from precompute.recipes.shine import model as shine
+from precompute.recipes.shine.model import ShineRecipe
+from precompute.sources.labels import read_labelled
 from precompute.sources.structures import read_structures
+from precompute.support.machine import Machine, choose_device
 from precompute.training import splits
+from precompute.training.metrics import auroc
+from precompute.training.model_folder import Training
 
 MSA_WIDTH = 768
 LEARNERS = {
@@ -46,7 +50,7 @@ Learner = Callable[[Array, Array, Array], Array]  # a table and its labels, and 
 
 def labelled(data: Path, kind: Kind, every: int = 1) -> pd.DataFrame:
     """The training table, and the two tests without what is in it, by `part`."""
-    index, families = index_of([]), dict(gene_families(data).to_numpy())
+    index, families = Transcripts.of_stores(), dict(gene_families(data).to_numpy())
     train = splits.training_rows(
         [read_labelled(index, data / "indels/shine_train.tsv.gz")], [], families
     )
@@ -121,8 +125,9 @@ def against_structure(single: pd.DataFrame, data: Path) -> pd.DataFrame:
     for (protein, change), values in zip(splits.keys(single), components, strict=True):
         if protein in contacts:
             site = change.start - (change.kind == Kind.INSERTION)
-            shape = Graph(len(protein), contacts[protein]).shape()[site]
-            found.append([*values, shape[1], shape[2] == 0, shape[4] * shape[7]])
+            shape = Graph(len(protein), contacts[protein]).shape()
+            helix = shape.four_before[site] * shape.four_after[site]
+            found.append([*values, shape.contacts[site], shape.distant_contacts[site] == 0, helix])
     table = pd.DataFrame(found, columns=[1, 2, 3, "contacts", "no distant contact", "helix"])
     return (
         table.corr("spearman").iloc[:3, 3:].assign(rows=len(table)).reset_index(names="component")
@@ -133,7 +138,7 @@ def against_structure(single: pd.DataFrame, data: Path) -> pd.DataFrame:
 @click.argument("data", type=Path)
 @click.argument("out", type=Path)
 @click.argument("kind", type=click.Choice(Kind, case_sensitive=False))
-@click.option("--language-model", default=RECIPES["shine-esm2"].language_model)
+@click.option("--language-model", default=RECIPES["shine-esm2"].recipe.language_model)
 @click.option("--msa-transformer", help="In place of the alignment's conservation.")
 @click.option("--cache", type=Path)
 @click.option("--every", default=1, help="Validate on only every so-manyth longer indel.")
@@ -149,20 +154,18 @@ def main(
     )
     if not (path := out / f"{name}-{every}.h5").exists():
         out.mkdir(parents=True, exist_ok=True)
-        sources = Sources([], [data / "alignments/mammals.tar.xz"], say)
-        machine, residues = (
-            Machine(choose_device("auto"), workers, cache),
-            len(table) * shine.MUTANT_WINDOW,
-        )
-        describe, _ = shine.ShineModel(recipe, {}, {}).describer(machine, residues)
-        found = rows.described(table, describe, sources, machine)
+        machine = Machine(choose_device("auto"), workers, cache)
+        bench = Workbench([], [data / "alignments/mammals.tar.xz"], machine, say)
+        model = shine.ShineModel(recipe, {}, Training({}))
+        inputs = model.inputs(table["protein"].unique().tolist(), bench)
+        found = described(table, inputs, *model.describer(machine))
         hdf5.write(path, {"features": np.vstack(found["features"])})
     features = np.split(hdf5.File(path)["features"], table["length"].cumsum().to_numpy()[:-1])
     table = table.assign(features=pd.Series(features, table.index, object))
 
     train, components = table[table["part"] == "train"], shine.COMPONENTS[kind]
     single, longer = train[train["length"] == 1], train[train["length"] > 1]
-    aligned = MSA_WIDTH if recipe.msa_transformer else SITE_FEATURES
+    aligned = MSA_WIDTH if recipe.msa_transformer else len(Sites._fields)
     show(f"{len(single)} of one residue, by family", choices(single, components, aligned))
     line = shine.fit_rows(single, kind)
     combined = {

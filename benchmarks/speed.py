@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import click
 
-from annotator import options
+from annotator.commands import options
 from benchmarks import peers
 from benchmarks.peers import ANNOTATE, FLOOR, OURS, PEERS, shell
 from benchmarks.stages import stages

@@ -11,13 +11,13 @@ from threading import Thread
 
 import pandas as pd
 
-from annotator.files import published
-from annotator.store import PACKAGED_STORE
-from annotator.transcripts import PACKAGED_INDEX, Transcripts
+from annotator.genome.transcripts import PACKAGED_INDEX, Transcripts
+from annotator.scoring.store import PACKAGED_STORE
+from annotator.support.files import published
 from benchmarks import packaged
 from benchmarks.peers import THREADS, shell
-from precompute.labels import read_table
-from precompute.sources.fetch_services import MANE_PROTEINS, MANE_SUMMARY, URLS
+from precompute.fetch.services import MANE_PROTEINS, MANE_SUMMARY, URLS
+from precompute.sources.label_tables import read_table
 
 FEW, MANY = 10, 100  # proteins
 LONGEST = 500  # residues
@@ -101,7 +101,7 @@ def stages(data: Path, folder: Path) -> dict[str, str]:
 
     def build(count: int, name: str, alignments: Path = own) -> str:
         chosen = [f"--store={out}/{name}-{count}", f"--genes={out}/{count}.txt"]
-        return stage("build", *chosen, *sources(count, alignments))
+        return stage("build", "--replace-packaged", *chosen, *sources(count, alignments))
 
     fetch = stage("fetch", f"--genes={out}/{MANY}.txt", *_fetch_arguments(data, panel, out / "got"))
     return {

@@ -17,10 +17,10 @@ import numpy as np
 from isal import igzip
 
 from annotator import Annotation, Annotator
-from annotator.arrays import Array, expand
-from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus, place
-from annotator.fields import FIELDS
-from annotator.files import published
+from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus, place
+from annotator.scoring.fields import FIELDS
+from annotator.support.arrays import Array, expand
+from annotator.support.files import published
 from annotator.vcf import bgzf
 
 GENOME_RECORDS = 4_000_000
@@ -157,12 +157,7 @@ class Workloads:
         first, stop = (-(-x // step) for x in (exons["start"], exons["start"] + exons["length"]))
         owner, loci = expand(first, stop)
         loci, first = np.unique(loci * step, return_index=True)
-        exons = exons.take(owner[first])
-        depth = loci - exons["start"]
-        depth = np.where(exons["reverse"], exons["length"] - 1 - depth, depth)
-        codon, phase = np.divmod(exons["offset"] + depth, 3)
-        codons = self._index.codons[self._index.first_codons[exons["transcript"]] + codon]
-        return loci, (codons >> 4 - 2 * phase & 3) ^ 3 * exons["reverse"]
+        return loci, self._index.bases_at(exons.take(owner[first]), loci).base
 
     def _substitutions(self, changes: list[int]) -> list[Site]:
         loci, bases = self._coding_bases(TABLE_STEP)

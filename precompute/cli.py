@@ -1,8 +1,15 @@
 """`vcf-annotate precompute`. Commands load when asked for: the light ones need no torch."""
 
+import os
+import sys
 from importlib import import_module
 
 import click
+
+if sys.platform == "darwin":
+    # There torch and XGBoost each load an OpenMP library of their own, and the threads of one
+    # crash in the other (dmlc/xgboost issue 11500). Neither starts any if told so before it loads.
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 COMMANDS = {
     "transcripts": ("commands.transcripts:command", "Index the transcripts of a GFF3 or GTF."),

@@ -1,9 +1,11 @@
 import pytest
-from builders import fields_of, text_of, vcf, write_store
 from hypothesis import settings
 
 from annotator import Annotator
 from annotator.vcf import chunks
+from tests.builders.stores import write_store
+from tests.builders.training import SMALLEST, labelled_rows, precompute, saved
+from tests.builders.vcfs import fields_of, text_of, vcf
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -54,3 +56,13 @@ def fields(annotate):
 def tiny_chunks(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 150)
     monkeypatch.setattr(chunks, "_READ", 64)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A folder with `labels.tsv`, and the default recipe's `model` of them on ESM-2 8M."""
+    folder = tmp_path_factory.mktemp("trained")
+    options = f"--language-model={SMALLEST}", "--workers=1", f"--cache={folder}/cache"
+    labels = saved(folder, labelled_rows())
+    assert precompute("train", labels, "-o", folder / "model", *options) == 0
+    return folder

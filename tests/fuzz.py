@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing: `python tests/fuzz.py text|bcf|alleles -max_total_time=60`.
+"""Coverage-guided fuzzing: `python -m tests.fuzz text|bcf|alleles -max_total_time=60`.
 
 Needs atheris. What it finds belongs in the tests, as a plain case.
 """
@@ -14,21 +14,21 @@ with atheris.instrument_imports(include=["annotator"]):
     from annotator import Annotation, Annotator, InputError
 
 import pysam.bcftools
-from builders import (
+
+from annotator.vcf import bcf
+from tests.builders.genes import write_genes
+from tests.builders.spellings import GENES, GENOME, check
+from tests.builders.stores import write_store
+from tests.builders.vcfs import (
+    BCF_SEED,
+    RECORDS,
     blocked,
     fields_of,
     rows_of,
     text_of,
     vcf,
     without_ours,
-    write_genes,
-    write_store,
 )
-from test_bcf import TEXT
-from test_protein_changes import GENES, GENOME, check
-from test_stream import RECORDS
-
-from annotator.vcf import bcf
 
 WORDS = [
     b"\t",
@@ -94,7 +94,7 @@ def text_target(folder):
 
 def bcf_target(folder):
     """Any BCF is refused, or annotated so that a second run changes nothing."""
-    (folder / "seed.vcf").write_bytes(TEXT)
+    (folder / "seed.vcf").write_bytes(BCF_SEED)
     paths = "-o", str(folder / "seed.bcf"), str(folder / "seed.vcf")
     pysam.bcftools.view("-Ob", *paths, catch_stdout=False)
     # Annotated already, so that every record's INFO is read.

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pysam
 
-from annotator.files import published
+from annotator.support.files import published
 from annotator.vcf import bgzf
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[bytes], is_vcf: bool = False) -> None:
-    """Rows start with a sequence's name and a position, and come sorted by position."""
+    """Writes rows that start with a sequence's name and a position, and come sorted by it."""
     with published(Path(f"{path}.tbi")) as index, published(path) as draft:
         with draft.open("wb") as file:
             file.write(bgzf.compress("".join(f"{line}\n" for line in header).encode()))

@@ -1,20 +1,21 @@
-"""Every missense SNV with the fields that the command gives it, as a VCF or as a table."""
+"""Exports every missense SNV with the fields that the command gives it, as a VCF or a table."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from annotator.alleles import Alleles
-from annotator.arrays import Array, expand, run_starts
-from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
 from annotator.export import indexed
-from annotator.fields import FIELDS, columns, definition, labelled
-from annotator.files import published
-from annotator.protein import BASES
-from annotator.scorer import Scorer
-from annotator.texts import ALL, Piece, joined, packed
-from annotator.transcripts import Transcripts
+from annotator.genome.alleles import Alleles
+from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
+from annotator.genome.sequences import BASES
+from annotator.genome.transcripts import Transcripts
+from annotator.scoring.fields import FIELDS, columns, definition, spelt
+from annotator.scoring.scorer import Scorer
+from annotator.support.arrays import Array, expand, run_starts
+from annotator.support.files import published
+from annotator.support.texts import ALL, Piece, joined, packed
+from annotator.vcf.info import labelled
 
 EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE")]
 _LIMITS = (
@@ -26,7 +27,7 @@ _BATCH = 40  # exons
 
 
 def _batches(exons: Array) -> list[Array]:
-    """Cut where no exons overlap, so that each SNV is in one batch, and between chromosomes."""
+    """Cuts between chromosomes, and where no exons overlap, so that each SNV is in one batch."""
     reach = np.maximum.accumulate(exons["start"] + exons["length"])
     apart = np.flatnonzero(exons["start"][1:] >= reach[:-1]) + 1
     contigs = np.flatnonzero(run_starts(exons["start"] >> CONTIG_SHIFT))
@@ -34,17 +35,13 @@ def _batches(exons: Array) -> list[Array]:
 
 
 def _snvs(index: Transcripts, exons: Array) -> Alleles:
-    """The three substitutions of every base, sorted. REF is read from the coding sequence."""
+    """Gives the three substitutions of every base, sorted. REF is read from the transcripts."""
     owner, loci = expand(exons["start"], exons["start"] + exons["length"])
-    exon = exons.take(owner)
-    depth = loci - exon["start"]
-    depth = np.where(exon["reverse"], exon["length"] - 1 - depth, depth)
-    position, phase = np.divmod(exon["offset"] + depth, 3)
-    codon = index.codons[index.first_codons[exon["transcript"]] + position]
-    ref = (codon >> (4 - 2 * phase) & 3) ^ 3 * exon["reverse"]
-    loci, ref = np.divmod(np.repeat(np.unique(loci * 4 + ref), 3), 4)
-    alt = np.tile(np.arange(3), len(loci) // 3)
-    return Alleles(loci, ref, alt + (alt >= ref), {})
+    bases = index.bases_at(exons.take(owner), loci).base
+    sites = np.unique(loci * 4 + bases)  # overlapping exons share their bases
+    loci, ref = np.divmod(np.repeat(sites, 3), 4)
+    others = np.tile(np.arange(3), len(sites))
+    return Alleles(loci, ref, others + (others >= ref), {})
 
 
 def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
@@ -58,7 +55,7 @@ def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
     spellings = packed([spelling.format(a, b).encode() for a in BASES for b in BASES])
     pieces: list[Piece] = [(ALL, places[first.cumsum() - 1]), (ALL, spellings[4 * ref + alt])]
-    values = columns(scores, scorer.transcripts)
+    values = spelt(columns(scores, scorer.transcripts))
     if is_vcf:
         pieces += labelled({field: values[field] for field in EXPORTED}, np.ones(len(loci), bool))
     else:
@@ -72,7 +69,7 @@ def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool
 def write(
     path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None, prefix: str
 ) -> int:
-    """Also writes the files for bcftools' --header-lines and --columns-file. Returns the count."""
+    """Writes the export, and bcftools' header lines and columns beside it. Gives the count."""
     is_vcf = path.name.endswith(".vcf.gz")
     header = [*map(definition, EXPORTED), *header, _LIMITS]
     if is_vcf:

@@ -1,18 +1,19 @@
-"""The table that plugins/vep/VcfAnnotate.pm reads. docs/vep.md describes its layout."""
+"""Exports the table that plugins/vep/VcfAnnotate.pm reads. docs/vep.md describes its layout."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from annotator.arrays import Array, run_starts
 from annotator.export import indexed
-from annotator.protein import AMINO_ACIDS, OTHER, digest
-from annotator.scorer import Scorer
-from annotator.store import Store, key_of
-from annotator.tables import LONGEST_CALIBRATED, NO_POINTS, NO_SCORE, SCALE, TRACK_UNIT
+from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.store import Store, key_of
+from annotator.scoring.tables import LONGEST_CALIBRATED, NO_POINTS, NO_SCORE, SCALE, TRACK_UNIT
+from annotator.support.arrays import Array, run_starts
 
 # The plugin refuses any other. It rises when the columns or `tables.indel_terms` change.
 FORMAT = 1
@@ -21,19 +22,37 @@ _COLUMNS = ["protein", "residue", "store", *AMINO_ACIDS, "deletion", "insertion"
 
 @cache
 def _cells(low: int, high: int) -> Array:
-    """Indexed by a number, which may be negative: a tab and that number."""
+    """Gives a tab and the text of each number, indexed by that number, which may be negative."""
     return np.array([b"\t%d" % number for number in (*range(high + 1), *range(low, 0))])
 
 
-def _tables(store: Store) -> str:
-    """Evidence points are steps: for each kind, the scores at which they change."""
-    tables = store.tables
+class _Layer(NamedTuple):
+    """What the plugin takes for a store. A store's proteins without points are one of their own."""
+
+    store: Store
+    calibrated: bool
+
+    def holds(self, key: int) -> bool:
+        return self.calibrated != (np.uint64(key) in self.store.uncalibrated)
+
+
+def _layers(stores: Sequence[Store]) -> list[_Layer]:
+    return [
+        _Layer(store, calibrated)
+        for store in stores
+        for calibrated in ((True, False) if len(store.uncalibrated) else (True,))
+    ]
+
+
+def _tables(layer: _Layer) -> str:
+    """Gives a layer's header line. Points are steps: for each kind, where they change."""
+    store, tables = layer.store, layer.store.tables
     steps = [
         [
             (score, None if points[score] == NO_POINTS else int(points[score]))
             for score in np.flatnonzero(run_starts(points)).tolist()
         ]
-        for points in tables.points
+        for points in np.where(layer.calibrated, tables.points, NO_POINTS)
     ]
     fixed = (with_cadd for found in store.entries.values() for _, with_cadd in found.values())
     values = {
@@ -65,33 +84,33 @@ def _residue_rows(protein: str, store: int, matrix: Array | None, indels: Array 
     return padded.tobytes().translate(None, b"\0")
 
 
-def _rows(stores: list[Store], protein: str) -> bytes:
-    """From each store in turn, until one that answers for every change."""
-    key, layers = key_of(protein), []
+def _rows(layers: list[_Layer], protein: str) -> bytes:
+    """Gives a protein's rows from each store in turn, until one that answers for every change."""
+    key, texts = key_of(protein), []
 
     def sparse_row(residue: int, store: int, variant: str) -> bytes:
         cells = [digest(protein), str(residue), str(store), *"." * (OTHER + 2), variant]
         return "\t".join(cells).encode() + b"\n"
 
-    for number, store in enumerate(stores):
+    for number, store in ((i, each.store) for i, each in enumerate(layers) if each.holds(key)):
         matrix, indels = store.matrix(protein), store.rows("indels", key, range(len(protein)))
         if matrix is not None or indels is not None:
-            layers.append(_residue_rows(protein, number, matrix, indels))
+            texts.append(_residue_rows(protein, number, matrix, indels))
         for change, scores in store.entries.get(key, {}).items():
             values = ",".join("." if score == NO_SCORE else str(score) for score in scores)
             variant = f"{change.ref}/{change.alt}={values}"
-            layers.append(sparse_row(change.start + 1, number, variant))
+            texts.append(sparse_row(change.start + 1, number, variant))
         if matrix is not None and indels is not None:
             break
-    if len(layers) > 1:
-        lines = b"".join(layers).splitlines(keepends=True)
+    if len(texts) > 1:
+        lines = b"".join(texts).splitlines(keepends=True)
         return b"".join(sorted(lines, key=lambda line: int(line.split(b"\t", 2)[1])))
     # A protein without scores is listed too, so that the plugin can tell it from an unknown one.
-    return layers[0] if layers else sparse_row(1, 0, ".")
+    return texts[0] if texts else sparse_row(1, 0, ".")
 
 
 def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None) -> int:
-    """Returns the number of proteins."""
+    """Exports all proteins, or those near some exons. Gives the number of proteins."""
     index = scorer.transcripts
     proteins: dict[bytes, Callable[[], str]] = {}
     if exons is None:
@@ -106,7 +125,8 @@ def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: A
         _, near = placement.regions.overlaps(exons["start"], exons["start"] + exons["length"])
         transcripts = np.unique(placement.exons["transcript"][near])
     proteins |= {index.digests[i]: partial(index.protein, i) for i in transcripts.tolist()}
-    header = [f"##vcfAnnotateExport=vep {FORMAT}", *header, *map(_tables, scorer.stores)]
-    rows = (_rows(scorer.stores, proteins[name]()) for name in sorted(proteins))
+    layers = _layers(scorer.stores)
+    header = [f"##vcfAnnotateExport=vep {FORMAT}", *header, *map(_tables, layers)]
+    rows = (_rows(layers, proteins[name]()) for name in sorted(proteins))
     indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], rows)
     return len(proteins)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.alleles import NO_BASE, Alleles
-from annotator.arrays import Array, Intervals, expand
 from annotator.errors import InputError
-from annotator.fields import Columns
-from annotator.protein import BASE_CODES
+from annotator.genome.alleles import NO_BASE, Alleles
+from annotator.genome.sequences import BASE_CODES
+from annotator.scoring.fields import Columns
+from annotator.support.arrays import Array, Intervals, expand
 from annotator.vcf.chunks import Chunk
 
 # Each ALT is mapped by itself, with a copy of REF, so one line could otherwise fill the memory.
@@ -21,7 +21,7 @@ MOST_BASES = 64 << 20
 
 
 class Edits(NamedTuple):
-    """In order, each span of a chunk's bytes is replaced by a text."""
+    """Changes to a chunk, in order: each span of its bytes is replaced by a text."""
 
     starts: Array
     stops: Array
@@ -29,7 +29,10 @@ class Edits(NamedTuple):
 
 
 class Batch(ABC):
-    """Each array but `text` has an item for each record. Starts and stops are places in `text`."""
+    """A chunk's records. Each array but `text` has an item for each record.
+
+    Starts and stops are places in `text`.
+    """
 
     chunk: Chunk
     text: Array  # the chunk's bytes, and PADDING
@@ -43,29 +46,29 @@ class Batch(ABC):
 
     @abstractmethod
     def names(self, record: int) -> tuple[str, str]:
-        """CHROM and ID."""
+        """Gives a record's CHROM and ID."""
 
     @abstractmethod
     def alt_count(self, record: int) -> int: ...
 
     @abstractmethod
     def spellings(self, records: Array) -> list[tuple[bytes, list[bytes]]]:
-        """REF and the ALTs."""
+        """Gives each record's REF and its ALTs."""
 
     @abstractmethod
     def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
-        """INFO as text, with at least the fields whose upper-case names are given."""
+        """Gives each INFO as text, with at least the fields whose upper-case names are given."""
 
     @abstractmethod
     def annotated(self) -> Array:
-        """The records that may hold fields of ours."""
+        """Gives the records that may hold fields of ours."""
 
     @abstractmethod
     def edits(self, records: Array, values: Columns) -> Edits:
         """Puts the values, whose rows index `records`, in place of any fields of ours."""
 
     def info_text(self, records: Array, keys: Collection[str]) -> bytes:
-        """All their `infos` at once, to be searched."""
+        """Gives all their `infos` as one text, to be searched."""
         return b"\n".join(self.infos(records, keys))
 
     def __len__(self) -> int:
@@ -79,7 +82,7 @@ class Batch(ABC):
         return self.text.tobytes()
 
     def is_dense(self, count: int) -> bool:
-        """Whether that many slices repay a copy of the chunk, as bytes are quicker to slice."""
+        """Says whether so many slices repay a copy of the chunk as bytes, which slice quicker."""
         return count * 1024 > len(self.text)
 
     def slices(self, starts: Array, stops: Array) -> list[bytes]:
@@ -91,11 +94,11 @@ class Batch(ABC):
         return [view[start:stop].tobytes() for start, stop in spans]
 
     def first_bases(self) -> tuple[Array, Array]:
-        """The codes of REF's and ALT's."""
+        """Gives the codes of the first base of REF, and of ALT."""
         return BASE_CODES[self.text[self.ref_starts]], BASE_CODES[self.text[self.alt_starts]]
 
     def near(self, regions: Intervals) -> Array:
-        """The records with an allele that may reach a region, as `Alleles.reach` has it."""
+        """Gives the records with an allele that may reach a region, as `Alleles.reach` has it."""
         margin = self.alt_stops - self.alt_starts - 1
         stops = self.loci + (self.ref_stops - self.ref_starts)
         return np.flatnonzero(regions.touch(self.loci - margin, stops + margin))
@@ -113,8 +116,9 @@ class Batch(ABC):
                 )
 
     def alleles(self, records: Array) -> tuple[Alleles, Array]:
-        """Every ALT of the records, in order, and how many each record has."""
+        """Gives every ALT of the records, in order, and how many each record has."""
         self._check_sizes(records)
+        # A record with one SNV is read from the arrays. Only the rest are cut out as text.
         ref_starts, loci = self.ref_starts[records], self.loci[records]
         ref, alt = (BASE_CODES[self.text[at]] for at in (ref_starts, self.alt_starts[records]))
         short = self.alt_stops[records] - ref_starts == 3  # two bases, and a byte between them
@@ -125,13 +129,15 @@ class Batch(ABC):
             for locus, (bases, alts) in zip(loci[rest].tolist(), spelt, strict=True)
             for each in alts
         )
+
+        # Each record gets as many places as it has ALTs, and the rest are put in theirs.
         counts = np.ones(len(records), np.int64)
         counts[rest] = [len(alts) for _, alts in spelt]
         ends = np.cumsum(counts)
-        slots = expand((ends - counts)[rest], ends[rest])[1]
+        _, places = expand((ends - counts)[rest], ends[rest])
         ref, alt = np.repeat(ref, counts), np.repeat(alt, counts)
-        ref[slots], alt[slots] = others.ref, others.alt
-        spellings = zip(slots[list(others.others)].tolist(), others.others.values(), strict=True)
+        ref[places], alt[places] = others.ref, others.alt
+        spellings = zip(places[list(others.others)].tolist(), others.others.values(), strict=True)
         return Alleles(np.repeat(loci, counts), ref, alt, dict(spellings)), counts
 
 

@@ -1,4 +1,4 @@
-"""BCF 2.2 records (VCF specification, section 6), edited without a round trip through text.
+"""Edits BCF 2.2 records (VCF specification, section 6) without a round trip through text.
 
 htslib writes floats to text with six digits, so that trip would change fields that are not ours.
 """
@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.arrays import Array, expand
-from annotator.contigs import CONTIG_SHIFT, contig_code
 from annotator.errors import InputError
-from annotator.fields import FIELDS, Columns
+from annotator.genome.contigs import CONTIG_SHIFT, contig_code
+from annotator.scoring.fields import FIELDS, Columns
+from annotator.support.arrays import Array, expand
 from annotator.vcf import chunks
 from annotator.vcf.batch import Batch, Edits, Load
 from annotator.vcf.chunks import PADDING, Chunk, Piece, size_of, text_of
@@ -32,7 +32,7 @@ _DAMAGED = "the BCF is cut short or damaged"
 
 
 def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
-    """The header's text, and the pieces after it."""
+    """Gives the header's text, and the pieces after it."""
     data = bytearray()
     for piece in pieces:
         data += text_of(piece)
@@ -46,6 +46,7 @@ def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
 
 
 def framed(header: bytes) -> bytes:
+    """Gives a header's text as the start of a BCF file."""
     return _START.pack(MAGIC, len(header) + 1) + header + b"\0"
 
 
@@ -56,7 +57,7 @@ def _integer(value: int) -> bytes:
 
 @lru_cache(maxsize=65536)
 def _field(key: int, kind: str, text: bytes) -> bytes:
-    """An INFO field of ours, whose integers are small."""
+    """Encodes an INFO field of ours, whose integers all fit in a byte."""
     if kind == "String":
         code, count, data = _CHARACTER, len(text), text
     else:
@@ -80,6 +81,8 @@ class _Values(NamedTuple):
 
 
 class Records(Batch):
+    """The BCF records of a chunk."""
+
     def __init__(self, chunk: Chunk, text: Array, starts: Array, header: Header) -> None:
         self.chunk, self.text, self.count, self._starts = chunk, text, len(starts), starts
         self._contigs, self._keys = header.dictionaries
@@ -102,12 +105,12 @@ class Records(Batch):
         self.alt_stops = self._spelt.stops[last]
 
     def _integers(self, heads: Array) -> Array:
-        """The single integers, never negative, whose descriptors are there."""
+        """Reads the single integers, never negative, whose descriptors are at `heads`."""
         bits = 8 * _WIDTHS[self.text[heads] & 15]
         return self._words[heads + 1] & (1 << bits) - 1
 
     def _walk(self, records: Array | slice, at: Array, counts: Array) -> _Values:
-        """The next `counts` values of each record, record by record."""
+        """Finds each record's next `counts` values from `at` on, in all records at once."""
         found = np.empty((3, counts.sum()), np.int64)
         ends = np.cumsum(counts)
         slots, limits = ends - counts, self._stops[records]
@@ -126,7 +129,7 @@ class Records(Batch):
         return _Values(*found)
 
     def _fields(self, records: Array) -> tuple[Array, Array, Array, _Values]:
-        """Of each INFO field: its row in `records`, its key, where it starts, and its value."""
+        """Gives for each INFO field its row in `records`, its key, its start and its value."""
         counts = self._info_counts[records]
         after_filter = self._walk(records, self.alt_stops[records], np.ones_like(counts)).stops
         found = self._walk(records, after_filter, 2 * counts)
@@ -181,7 +184,7 @@ class Records(Batch):
             del edited[row][start:stop]
         counts = self._info_counts[records] - np.bincount(rows[old], minlength=len(records))
         for field, (rows, texts) in values.items():
-            key, kind = self._keys[field], FIELDS[field][0]
+            key, kind = self._keys[field], FIELDS[field].type
             counts[rows] += 1
             for row, text in zip(rows.tolist(), texts.tolist(), strict=True):
                 edited[row] += _field(key, kind, text)
@@ -194,7 +197,7 @@ class Records(Batch):
 
 
 def _record_starts(data: memoryview) -> tuple[list[int], int]:
-    """Of the whole records, and where the last of them ends."""
+    """Gives the starts of the whole records, and where the last of them ends."""
     starts, at, size, sizes_at = [], 0, len(data), _SIZES.unpack_from
     while at + 8 <= size:
         shared, genotypes = sizes_at(data, at)
@@ -209,6 +212,7 @@ def _record_starts(data: memoryview) -> tuple[list[int], int]:
 
 
 def batches(header: Header, crowded: bool, pieces: Iterable[Piece]) -> Iterator[Load]:
+    """Cuts the pieces into chunks of whole records."""
     pending: list[Piece] = []
     size, target, done = 0, chunks.first_target(), 0
     for piece in chain(pieces, [None]):

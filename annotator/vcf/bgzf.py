@@ -1,4 +1,4 @@
-"""BGZF blocks (SAM specification, section 4.1)."""
+"""Reads and writes BGZF blocks (SAM specification, section 4.1)."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -30,13 +30,14 @@ def is_bgzf(start: bytes) -> bool:
 
 
 def is_whole(path: Path) -> bool:
+    """Says whether a file ends in BGZF's end marker."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - len(END_MARKER)))
         return file.read() == END_MARKER
 
 
 def blocks(stream: BinaryIO) -> Iterator[Block]:
-    """The blocks that hold any text, still compressed."""
+    """Gives the blocks that hold any text, still compressed."""
     data, offset, size = b"", 0, -1
     while more := stream.read(_READ):
         data += more
@@ -92,7 +93,7 @@ def inflate(blocks: Sequence[Block]) -> bytes:
 
 
 def compress(text: bytes) -> bytes:
-    """As blocks of equal size, without the end marker."""
+    """Compresses a text into blocks of equal size, without the end marker."""
     view, count = memoryview(text), -(-len(text) // _BLOCK_TEXT)
     pieces = []
     for i in range(count):

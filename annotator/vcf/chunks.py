@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from isal import igzip
 
-from annotator.arrays import Array
 from annotator.errors import InputError
+from annotator.support.arrays import Array
 from annotator.vcf import bgzf
 from annotator.vcf.bgzf import Block
 
@@ -18,7 +18,7 @@ LONGEST_LINE = 128 << 20  # a line of 500,000 samples has about 25 MB
 LONGEST_HEADER = 64 << 20
 MOST_HEADER_LINES = 1_000_000
 # A chunk is large enough to repay the fixed cost of array operations, and has few enough lines
-# that its objects stay small even if every record is scored.
+# that its objects stay small even if every record is scored. Larger ones take a run over 300 MB.
 CHUNK_BYTES = 7 << 20
 CHUNK_LINES = 24_000
 PADDING = 64  # zero bytes after a chunk's text, so that whole words can be read at its end
@@ -42,10 +42,11 @@ class Chunk:
     pieces: list[Piece]
 
     def bounds(self) -> Array:
+        """Gives where each piece starts in the text, and where the last one ends."""
         return np.cumsum([0, *map(size_of, self.pieces)])
 
     def text(self) -> Array:
-        """Followed by PADDING."""
+        """Inflates the pieces into one text, which is followed by PADDING."""
         bounds = self.bounds().tolist()
         text = np.empty(bounds[-1] + PADDING, np.uint8)
         text[bounds[-1] :] = 0
@@ -79,7 +80,7 @@ class _Rewound(io.RawIOBase):
 
 
 def read_pieces(stream: BinaryIO) -> Iterator[Piece]:
-    """Of text, gzip or BGZF."""
+    """Reads a text, gzip or BGZF stream. BGZF's blocks stay compressed."""
     start = stream.read(16)
     source: Any = _Rewound(start, stream)
     if bgzf.is_bgzf(start):
@@ -103,7 +104,7 @@ def check_header(size: int) -> None:
 
 
 def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
-    """The text up to the end of the #CHROM line, and the pieces after it."""
+    """Gives the text up to the end of the #CHROM line, and the pieces after it."""
     text, line, searched, number = bytearray(), 0, 0, 1
     for piece in chain(pieces, [b""]):
         text += text_of(piece)
@@ -129,16 +130,20 @@ def split_header(pieces: Iterator[Piece]) -> tuple[bytes, Iterator[Piece]]:
 
 
 def first_target() -> int:
-    """The size of the first chunk, which shows how long the records are."""
+    """Gives the size of the first chunk, which is small and shows how long the records are."""
     return min(CHUNK_BYTES, _READ)
 
 
 def next_target(size: int, records: int, crowded: bool) -> int:
-    """Chunks are half the size where many threads, or text held twice, crowd the memory."""
+    """Gives the size of the next chunk, from that of some records.
+
+    Chunks are half the size where many threads, or text held twice, crowd the memory.
+    """
     return min(CHUNK_BYTES >> crowded, CHUNK_LINES * size // records)
 
 
 def chunks(pieces: Iterable[Piece], crowded: bool) -> Iterator[Chunk]:
+    """Cuts the pieces into chunks of whole lines. Only a block that is cut is inflated."""
     pending: list[Piece] = []
     size = searched = 0  # the first `searched` pending pieces hold no line end
     target = first_target()

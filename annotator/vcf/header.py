@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from annotator.errors import InputError
-from annotator.fields import FIELDS, definition
-from annotator.store import Store
+from annotator.scoring.fields import FIELDS, definition
+from annotator.scoring.store import Store
 from annotator.version import VERSION
 
 _COLUMNS = "#CHROM POS ID REF ALT QUAL FILTER INFO"
-_PREFIX = "##vcfAnnotate"
-_OURS = re.compile(rf"{_PREFIX}[A-Z]\w*=|##INFO=<(?:[^\"]*,)? *ID=(?:{'|'.join(FIELDS)})[,>]")
+PROVENANCE_PREFIX = "##vcfAnnotate"
+_OURS = re.compile(
+    rf"{PROVENANCE_PREFIX}[A-Z]\w*=|##INFO=<(?:[^\"]*,)? *ID=(?:{'|'.join(FIELDS)})[,>]"
+)
 _ATTRIBUTE = re.compile(r'\b(\w++)=("(?:[^"\\]++|\\.)*+"|[^,>]*)')
 _ENTRY = re.compile(r"##(contig|FILTER|INFO|FORMAT)=<")
 _MARK = "\xef\xbb\xbf"
@@ -29,11 +31,11 @@ class Info(NamedTuple):
 
 
 def provenance(stores: Sequence[Store], assembly: str | None, cadd: str | None = None) -> list[str]:
-    """Header lines that say what gave the scores. They hold no path or date, so reruns agree."""
+    """Gives the header lines that say what scored. They hold no path or date, so reruns agree."""
     facts = [("Version", VERSION), ("Assembly", assembly or "unknown"), ("Models", _MODELS)]
     facts += [("Store", f"{store.identity}: {store.description}") for store in stores]
     facts += [("Cadd", cadd)] if cadd else []
-    return [f"{_PREFIX}{key}={re.sub(r'[^ -~]', '?', value)}" for key, value in facts]
+    return [f"{PROVENANCE_PREFIX}{key}={re.sub(r'[^ -~]', '?', value)}" for key, value in facts]
 
 
 def _attributes(text: str) -> dict[str, str]:
@@ -61,7 +63,7 @@ class Header:
             info["ID"]: Info(*(info.get(key, "") for key in ("Number", "Type", "Description")))
             for info in self._structured("INFO")
         }
-        for field, (kind, _) in FIELDS.items():
+        for field, (_, kind, _) in FIELDS.items():
             if field in self.infos and self.infos[field][:2] != ("A", kind):
                 raise InputError(
                     f"its INFO field {field} is another tool's, and would be overwritten; rename "
@@ -76,26 +78,35 @@ class Header:
         return [line[len(start) :].rstrip() for line in self._meta if line.startswith(start)]
 
     @property
+    def provenance_keys(self) -> list[str]:
+        """The key of each line in which an earlier run said what scored."""
+        ours = (line for line in self._meta if line.startswith(PROVENANCE_PREFIX))
+        return [line[2:].partition("=")[0] for line in ours if _OURS.match(line)]
+
+    @property
     def annotated(self) -> bool:
+        """Says whether an earlier run has declared our fields."""
         return any(field in self.infos for field in FIELDS)
 
     @cached_property
     def dictionaries(self) -> tuple[dict[str, int], dict[str, int]]:
         """The numbers that stand for contigs, and for keys, in BCF. Our fields are among them."""
         contigs, keys = dict[str, int](), {"PASS": 0}
-        unused = {True: 0, False: 1}
+        next_free = {"contig": 0, "key": 1}
         for line in (*self._meta, *map(definition, FIELDS)):
-            if (entry := _ENTRY.match(line)) and "ID" in (
-                found := _attributes(line[entry.end() :])
-            ):
-                is_contig, given = entry[1] == "contig", found.get("IDX", "")
-                number = int(given) if re.fullmatch("[0-9]{1,9}", given) else unused[is_contig]
-                number = (contigs if is_contig else keys).setdefault(found["ID"], number)
-                unused[is_contig] = max(unused[is_contig], number + 1)
+            entry = _ENTRY.match(line)
+            found = _attributes(line[entry.end() :]) if entry else {}
+            if not entry or "ID" not in found:
+                continue
+            kind, numbers = ("contig", contigs) if entry[1] == "contig" else ("key", keys)
+            stated = found.get("IDX", "")
+            number = int(stated) if re.fullmatch("[0-9]{1,9}", stated) else next_free[kind]
+            number = numbers.setdefault(found["ID"], number)
+            next_free[kind] = max(next_free[kind], number + 1)
         return contigs, keys
 
     def _lines(self, provenance: list[str]) -> list[str]:
-        """With ours, in place of any from an earlier run."""
+        """Gives the header's lines with ours, in place of any from an earlier run."""
         end = "\r\n" if self._last.endswith("\r\n") else "\n"
         theirs = [line for line in self._meta if not _OURS.match(line)]
         ours = [line + end for line in (*map(definition, FIELDS), *provenance)]
@@ -105,7 +116,7 @@ class Header:
         return "".join(self._lines(provenance)).encode("latin-1")
 
     def numbered(self, provenance: list[str]) -> bytes:
-        """For BCF. Every key states its number, which moving our lines could otherwise change."""
+        """Gives the header for BCF. Each key states its number, which moving lines could change."""
         lines = self._lines(provenance)
         for i, line in enumerate(lines):
             if (entry := _ENTRY.match(line)) and entry[1] != "contig":

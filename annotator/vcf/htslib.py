@@ -1,4 +1,4 @@
-"""What htslib does for us: BCF to and from text, in a process of its own, and indexes."""
+"""Leaves to htslib the converting between BCF and text, and the writing of indexes."""
 
 import subprocess
 import sys
@@ -27,7 +27,7 @@ Pump = Callable[[BinaryIO, BinaryIO], None]
 
 @contextmanager
 def _view(option: str, failure: str, pump: Pump) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The input and output of `bcftools view`. `pump` serves one of them on another thread."""
+    """Runs `bcftools view`, and gives its input and output. `pump` serves one on a thread."""
     with TemporaryFile() as messages, ThreadPoolExecutor(1) as thread:
         command, pipe = [sys.executable, "-P", "-c", _VIEW, option], subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=messages)
@@ -47,6 +47,8 @@ def _view(option: str, failure: str, pump: Pump) -> Iterator[tuple[BinaryIO, Bin
 
 
 def as_text(pieces: Iterator[Piece]) -> Generator[Piece, None, None]:
+    """Converts the pieces of a BCF to those of a VCF."""
+
     def feed(bcf: BinaryIO, text: BinaryIO) -> None:
         with suppress(BrokenPipeError), bcf:
             bcf.writelines(map(text_of, pieces))
@@ -57,7 +59,7 @@ def as_text(pieces: Iterator[Piece]) -> Generator[Piece, None, None]:
 
 @contextmanager
 def as_bcf(file: BinaryIO) -> Iterator[BinaryIO]:
-    """Takes text, and writes it to the file as BCF."""
+    """Gives a stream that takes VCF text, and writes it to the file as BCF."""
 
     def drain(text: BinaryIO, bcf: BinaryIO) -> None:
         # Compressed here, because ISA-L is several times quicker than htslib's zlib.

@@ -6,16 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from annotator.arrays import Array, Intervals, run_starts
-from annotator.contigs import CONTIG_SHIFT, LAST_POSITION, contig_code
 from annotator.errors import LineError
-from annotator.fields import FIELDS, Columns
+from annotator.genome.contigs import CONTIG_SHIFT, LAST_POSITION, contig_code
+from annotator.scoring.fields import FIELDS, Columns
+from annotator.support.arrays import Array, Intervals, run_starts
 from annotator.vcf import info
 from annotator.vcf.batch import Batch, Edits, Load
+from annotator.vcf.bits import Tabs, bitmaps, read_digits, set_bits, unaligned_words
 from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
 
-_ONE = np.uint64(1)
-_BYTES = np.uint64(0x0101010101010101)
 _MOST_DIGITS = 16
 _NO_CHROM = "CHROM is empty, or starts with a control character"
 _REFERENCE_BLOCKS = np.array(  # their ALTs, as `_word` reads them
@@ -23,59 +22,6 @@ _REFERENCE_BLOCKS = np.array(  # their ALTs, as `_word` reads them
 ).view("<u8")
 # Symbolic alleles and breakends, which have brackets, may hold almost any character.
 _ALLELES = re.compile(rb'[\w*.]+\t(?:[\w*.,]+|(?!")[^<\[\]]*+.+)')
-_SLICE = 1 << 20  # compared at a time, to stay in the processor's cache
-
-
-def _lowest_bit(words: Array) -> Array:
-    return np.bitwise_count(~words & (words - _ONE))
-
-
-def _bitmaps(text: Array, characters: bytes) -> Array:
-    """For each character, a bit per byte of a text that ends in PADDING."""
-    bits = np.zeros((len(characters), len(text) // 64 + 1), "<u8")
-    targets, text = np.frombuffer(characters, np.uint8)[:, None], text[: len(text) // 8 * 8]
-    for start in range(0, len(text), _SLICE):
-        # NumPy's `==` often misses its vector instructions, and then takes three times as long.
-        others = np.packbits(text[start : start + _SLICE] ^ targets, 1, "little")
-        np.invert(others, bits.view(np.uint8)[:, start // 8 : start // 8 + others.shape[1]])
-    return bits
-
-
-def _set_bits(bitmap: Array) -> Array:
-    places = np.flatnonzero(bitmap != 0)
-    words, found = bitmap[places], [places[:0]]
-    while len(words):
-        found.append(places * 64 + _lowest_bit(words))
-        words &= words - _ONE
-        places, words = places[words != 0], words[words != 0]
-    return np.sort(np.concatenate(found), kind="stable")
-
-
-class _Tabs:
-    """Counts and finds tabs at a cost per line, however many samples the line has."""
-
-    def __init__(self, bitmap: Array) -> None:
-        self._bitmap = bitmap
-        self._totals = np.cumsum(np.bitwise_count(bitmap), dtype=np.int32)
-
-    def _from(self, places: Array) -> tuple[Array, Array]:
-        words = places >> 6
-        return words, self._bitmap[words] >> (places & 63).astype(np.uint64)
-
-    def before(self, places: Array) -> Array:
-        words, bits = self._from(places)
-        return self._totals[words] - np.bitwise_count(bits)
-
-    def next(self, places: Array) -> Array:
-        """The first tab at or after each place. There must be one."""
-        words, bits = self._from(places)
-        found = places + _lowest_bit(bits)
-        (far,) = (bits == 0).nonzero()
-        words = words[far] + 1
-        empty = self._bitmap[words] == 0
-        words[empty] = self._totals.searchsorted(self._totals[words[empty]], "right")
-        found[far] = words * 64 + _lowest_bit(self._bitmap[words])
-        return found
 
 
 class Lines(Batch):
@@ -84,10 +30,10 @@ class Lines(Batch):
     def __init__(self, chunk: Chunk, columns: int) -> None:
         self.chunk, self.text = chunk, chunk.text()
         text, size = self.text, len(self.text) - PADDING
-        self._words: Array = np.ndarray(len(text) - 7, "<u8", text.data, 0, (1,))
-        tabs, newlines = _bitmaps(text, b"\t\n")
-        self._tabs = _Tabs(tabs)
-        stops = _set_bits(newlines)
+        self._words = unaligned_words(text)
+        tabs, newlines = bitmaps(text, b"\t\n")
+        self._tabs = Tabs(tabs)
+        stops = set_bits(newlines)
         if text[size - 1] != ord("\n"):
             stops = np.r_[stops, size]
         self.count = len(stops)
@@ -116,7 +62,7 @@ class Lines(Batch):
         return LineError(int(self.numbers[record]), f"{message}, not {found!r}")
 
     def _word(self, starts: Array, lengths: Array) -> Array:
-        """Up to eight bytes, in the high end of a word."""
+        """Gives up to eight bytes from each start, in the high end of a word."""
         return self._words[starts] << (64 - 8 * np.minimum(lengths, 8)).astype(np.uint64)
 
     def names(self, record: int) -> tuple[str, str]:
@@ -132,37 +78,30 @@ class Lines(Batch):
         return contig_code(name)
 
     def _contigs(self) -> Array:
+        """Gives each record's contig code. Each distinct name is read as text only once."""
         lengths = self._chrom_stops - self.starts
         keys = self._word(self.starts, lengths)
-        if (long := np.flatnonzero(lengths > 8)).size:  # told apart by their two ends
+        if (long := np.flatnonzero(lengths > 8)).size:  # hashed from their two ends
             keys[long] += self._words[self._chrom_stops[long] - 8] * np.uint64(0x9E3779B97F4A7C15)
         runs = np.flatnonzero(run_starts(keys))
         _, examples, kinds = np.unique(keys[runs], return_index=True, return_inverse=True)
         codes = np.array([self._contig(record) for record in runs[examples]], np.int64)
         return np.repeat(codes[kinds], np.diff(runs, append=len(keys)))
 
-    def _digits(self, starts: Array, lengths: Array) -> Array:
-        """Up to eight digits as a number, or a negative one if a byte is no digit."""
-        shift = (64 - 8 * lengths).astype(np.uint64)
-        digits = (self._words[starts] ^ _BYTES * ord("0")) << shift
-        wrong = ((digits + _BYTES * 0x76) | digits) & (_BYTES * 0x80) != 0
-        for bits, mask in ((8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF)):
-            digits = (digits * 10 ** (bits // 8) + (digits >> bits)) & mask
-        return np.where(wrong, -(10**9), digits.view(np.int64))
-
     def _positions(self, stops: Array) -> Array:
         starts = self._chrom_stops + 1
         lengths = stops - starts
         low_length = np.minimum(lengths, 8)
-        low = self._digits(stops - low_length, low_length)
-        high = self._digits(starts, np.minimum(lengths - low_length, 8))
+        low = read_digits(self._words[stops - low_length], low_length)
+        high = read_digits(self._words[starts], np.minimum(lengths - low_length, 8))
         wrong = (low < 0) | (high < 0) | (lengths == 0) | (lengths > _MOST_DIGITS)
-        for record in np.flatnonzero(wrong)[:1]:
+        if wrong.any():
+            record = int(wrong.argmax())
             raise self._fault(record, "POS must be a whole number", starts[record], stops[record])
         return np.minimum(high * 10**8 + low, LAST_POSITION) - 1
 
     def near(self, regions: Intervals) -> Array:
-        """Without a gVCF's reference blocks, which are most of its records."""
+        """Leaves out a gVCF's reference blocks too, which are most of its records."""
         records = super().near(regions)
         starts, stops = self.alt_starts[records], self.alt_stops[records]
         block = (self._word(starts, stops - starts) == _REFERENCE_BLOCKS).any(0)
@@ -195,7 +134,7 @@ class Lines(Batch):
         return self.slices(*self._info_spans(records))
 
     def _joined(self, starts: Array, stops: Array) -> bytes:
-        """Without the INFOs that are too short to hold a value."""
+        """Joins INFOs, without those that are too short to hold a value."""
         filled = stops - starts > 1
         return b"\n".join(self.slices(starts[filled], stops[filled]))
 
@@ -203,7 +142,8 @@ class Lines(Batch):
         return self._joined(*self._info_spans(records))
 
     def annotated(self) -> Array:
-        signs = _set_bits(_bitmaps(self.text, b"=")[0])
+        """Finds each `=` that follows the last three letters of one of our fields."""
+        signs = set_bits(bitmaps(self.text, b"=")[0])
         endings = self._words[np.maximum(signs - 3, 0)] & 0xFFFFFF
         wanted = np.isin(endings, [int.from_bytes(key[-3:].encode(), "little") for key in FIELDS])
         return np.unique(self.stops.searchsorted(signs[wanted]))
@@ -219,6 +159,7 @@ class Lines(Batch):
 
 
 def _without_blanks(chunk: Chunk, columns: int) -> Lines:
+    """Parses a chunk without its blank lines, which htslib cannot read."""
     lines = Lines(chunk, columns)
     if lines.count == len(lines):
         return lines

@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from annotator.arrays import run_starts
 from annotator.errors import InputError
-from annotator.files import published
+from annotator.support.arrays import run_starts
+from annotator.support.files import published
 from annotator.vcf import bgzf, htslib
 from annotator.vcf.batch import Batch, Edits
 from annotator.vcf.chunks import PADDING
@@ -21,6 +21,7 @@ _INDEXES = (".tbi", ".csi")
 
 
 def _spliced(batch: Batch, edits: Edits, start: int, stop: int) -> list[Data]:
+    """Gives a stretch of a chunk's text in parts: what is kept, and between them what is new."""
     at_end = stop == len(batch.text) - PADDING  # where a last line without its end is added to
     first, last = edits.starts.searchsorted([start, stop + at_end]).tolist()
     starts, stops = edits.starts[first:last].tolist(), edits.stops[first:last].tolist()
@@ -82,7 +83,7 @@ def check_indexable(path: Path | None) -> None:
 
 @contextmanager
 def opened(path: Path | None, blocks: bool, write_index: bool, threads: int) -> Iterator[BinaryIO]:
-    """Takes either BGZF `blocks` or text. No path is standard output."""
+    """Opens the output for BGZF `blocks` or for text. No path means standard output."""
     with ExitStack() as files:
         if path is None:
             # Under PYTHONUNBUFFERED, `sys.stdout.buffer` would lose the rest of a partial write.

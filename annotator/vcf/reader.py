@@ -16,6 +16,8 @@ from annotator.vcf.header import Header
 
 
 class Source(NamedTuple):
+    """An open VCF: its header, the pieces after it, and the way to make batches of pieces."""
+
     header: Header
     body: Iterator[Piece]
     batches: Callable[[Iterable[Piece]], Iterator[Load]]
@@ -24,7 +26,7 @@ class Source(NamedTuple):
 
 @contextmanager
 def opened(path: Path | None, keep_binary: bool, tidy: bool, threads: int = 1) -> Iterator[Source]:
-    """No path is standard input. BCF is read as text unless `keep_binary`.
+    """Opens a path, or standard input for None. BCF is read as text unless `keep_binary`.
 
     With `tidy`, a byte-order mark and blank lines are left out: htslib cannot read them.
     """

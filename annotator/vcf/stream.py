@@ -10,12 +10,13 @@ from typing import TypeVar
 import numpy as np
 
 from annotator.errors import LineError
-from annotator.scorer import Scorer, Scores
-from annotator.summary import Summary
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.summary import Summary
 from annotator.vcf import bcf, bgzf, output, reader
 from annotator.vcf.assembly import settle_assembly
 from annotator.vcf.batch import Batch, Load
-from annotator.vcf.cadd import CaddFields, CaddFile
+from annotator.vcf.cadd_fields import CaddFields
+from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
 
@@ -23,7 +24,7 @@ T = TypeVar("T")
 
 
 def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
-    """`map` on several threads, which reads ahead no further than keeps them busy."""
+    """Maps on several threads, and reads ahead no further than keeps them busy."""
     if threads == 1:
         yield from map(work, items)
         return
@@ -40,23 +41,6 @@ def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) ->
             yield pending.popleft().result()
 
 
-def scores_in(scorer: Scorer, path: Path, assembly: str | None) -> Iterator[Scores]:
-    """Of a file's alleles, a batch at a time."""
-    with reader.opened(path, keep_binary=True, tidy=False) as vcf:
-        assembly, body, watch = settle_assembly(scorer, vcf, assembly)
-        regions, line_count = scorer.transcripts.on(assembly).regions, vcf.header.line_count
-        for load in body:
-            try:
-                batch = load()
-                alleles, _ = batch.alleles(batch.near(regions))
-            except LineError as error:
-                raise error.after(line_count) from None
-            line_count += batch.count
-            if assembly:
-                watch.add(batch)
-            yield scorer.alleles(alleles, assembly)
-
-
 def annotate(
     scorer: Scorer,
     source: Path | None,
@@ -71,7 +55,10 @@ def annotate(
     progress: Callable[[Summary], None] | None = None,
     finish: Callable[[Summary], None] | None = None,
 ) -> Summary:
-    """`finish` runs before the output is published, so that its failure too leaves no output."""
+    """Annotates `source` into `target`; None is standard input or output.
+
+    `finish` runs before the output is published, so that its failure too leaves no output.
+    """
     if write_index:
         output.check_indexable(target)
     # Once it has freed a block this large, glibc stops returning each chunk's memory to the kernel.
@@ -83,7 +70,7 @@ def annotate(
         header, blocks = vcf.header, vcf.binary or output.is_bgzf(target)
         file = outputs.enter_context(output.opened(target, blocks, write_index, threads))
         cadd_source = cadd_file or CaddFields(header, cadd_field)
-        assembly, body, watch = settle_assembly(scorer, vcf, assembly)
+        assembly, body, watch = settle_assembly(scorer.transcripts, vcf, assembly)
         if cadd_file:
             cadd_file.check(assembly)
         editor = Editor(scorer, assembly, cadd_source, header.annotated, top)

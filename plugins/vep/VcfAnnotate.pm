@@ -202,7 +202,7 @@ sub _phred {
   for my $row (_fetch($self->{cadd}, $contig, $start, $start + 1)) {
     my ($position, @found) = @$row[@{ $self->{cadd_columns} }];
     next unless $position == $start + 1 && $found[0] eq $ref && $found[1] eq $alt;
-    return $found[2] =~ /^\d*\.?\d+(?:e-?\d+)?$/i ? $found[2] : undef;
+    return $found[2] =~ /^\d*\.?\d+(?:e-?\d+)?$/i && $found[2] < 100 ? $found[2] : undef;
   }
   return;
 }
@@ -251,7 +251,7 @@ sub _annotate_allele {
   }
 }
 
-# A transcript as annotator/transcripts.py has it; false if the export lacks its peptide.
+# A transcript as annotator/genome/transcripts.py has it; false if the export lacks its peptide.
 sub _model {
   my ($self, $tv) = @_;
   my $transcript = $tv->transcript;
@@ -283,7 +283,7 @@ sub _model {
   };
 }
 
-# Changes: annotator/protein.py
+# Changes: annotator/genome/changes.py
 
 sub _reverse_complement {
   return scalar reverse $_[0] =~ tr/ACGT/TGCA/r;
@@ -338,7 +338,7 @@ sub _slid {
   return [$start + $distance, map { $_ && substr($_, $cut) . substr($_, 0, $cut) } @parts];
 }
 
-# Effects: annotator/effects.py
+# Effects: annotator/genome/exon_effect.py
 
 # Of an in-frame change to the CDS; nothing if it loses the start or stop, or gains a stop.
 sub _protein_change {
@@ -435,7 +435,7 @@ sub _effects {
   } @exons;
 }
 
-# Scores: annotator/tables.py, store.py and scorer.py
+# Scores: annotator/scoring/tables.py, store.py and scorer.py
 
 sub _to_score {
   return sprintf '%.0f', SCALE / (1 + exp(-$_[0]));

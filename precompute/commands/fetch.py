@@ -1,4 +1,4 @@
-"""`vcf-annotate precompute fetch`"""
+"""`vcf-annotate precompute fetch`: downloads what a build or a training run reads."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -8,18 +8,19 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
-from annotator import options
+from annotator.commands import options
 from annotator.errors import InputError
-from precompute.sources.fetch_ids import Protein, mane_proteins, uniprot_accessions
-from precompute.sources.fetch_services import (
+from precompute.fetch.ids import Protein, mane_proteins, uniprot_accessions
+from precompute.fetch.services import (
     BULK,
     MANE_PROTEINS,
     MANE_SUMMARY,
     UNIPROT_IDS,
     URLS,
+    File,
     Services,
 )
-from precompute.sources.fetch_transfer import Absent, Downloader
+from precompute.fetch.transfer import Absent, Downloader
 from precompute.sources.genes import read_gene_list
 
 KINDS = ("mane", "structures", "alignments", "proteingym")
@@ -32,7 +33,7 @@ def _say(message: str) -> None:
 
 
 def _each(kind: str, proteins: Sequence[Protein], fetch: Callable[[Protein], None]) -> bool:
-    """False if a download failed. That a service has nothing for a protein is no failure."""
+    """Fetches for each protein, and says whether all went well. Having nothing is no failure."""
     found = failed = in_a_row = 0
     for protein in tqdm(proteins, kind, unit="protein", leave=False, disable=None):
         try:
@@ -49,26 +50,43 @@ def _each(kind: str, proteins: Sequence[Protein], fetch: Callable[[Protein], Non
     return not failed
 
 
+def _attempt(step: Callable[[], bool]) -> bool:
+    """Runs a step and says whether it went well. Its failure is told, and ends nothing else."""
+    try:
+        return step()
+    except InputError as error:
+        _say(str(error))
+        return False
+
+
 def _per_gene(services: Services, names: Sequence[str], kinds: set[str]) -> bool:
+    if not all([_bulk_file(services, MANE_SUMMARY), _bulk_file(services, MANE_PROTEINS)]):
+        _say(f"without MANE's ids, no gene's {' or '.join(sorted(kinds))} can be fetched")
+        return False
     proteins = mane_proteins(names, services.file(MANE_SUMMARY), services.file(MANE_PROTEINS), _say)
-    whole = True
-    if "structures" in kinds:
+
+    def structures() -> bool:
         accessions = uniprot_accessions(proteins, services.file(UNIPROT_IDS))
-        whole &= _each("structures", proteins, lambda p: services.structure(p, accessions[p]))
-    if "alignments" in kinds:
-        whole &= _each("alignments", proteins, services.tree)
-    return whole
+        return _each("structures", proteins, lambda p: services.structure(p, accessions[p], _say))
+
+    def alignments() -> bool:
+        return _each("alignments", proteins, services.tree)
+
+    steps = {"structures": structures, "alignments": alignments}
+    outcomes = [_attempt(step) for kind, step in steps.items() if kind in kinds]
+    return all(outcomes)
+
+
+def _bulk_file(services: Services, file: File) -> bool:
+    return _attempt(lambda: services.file(file).exists())
 
 
 def _bulk(services: Services, kinds: set[str]) -> bool:
-    whole = True
-    for file in (file for file in BULK if file.folder in kinds):
-        try:
-            _say(f"have {services.file(file)}")
-        except InputError as error:
-            _say(str(error))
-            whole = False
-    return whole
+    wanted = [file for file in BULK if file.folder in kinds]
+    fetched = [file for file in wanted if _bulk_file(services, file)]
+    for file in fetched:
+        _say(f"have {services.file(file)}")
+    return fetched == wanted
 
 
 @click.command("fetch")

@@ -1,18 +1,16 @@
 """The options that `build` and `train` share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
-from annotator import options
-from annotator.cores import usable_cores
+from annotator.commands import options
+from annotator.support.cores import usable_cores
 from precompute.commands import say
-from precompute.features.inputs import Sources
-from precompute.machine import Machine, choose_device
-from precompute.papers.recipes import GraphRecipe, Recipe
+from precompute.recipes.protocol import Workbench
+from precompute.support.machine import Machine, choose_device
 
 
 def shared_options(function: Any) -> Any:
@@ -31,27 +29,11 @@ def shared_options(function: Any) -> Any:
     return function
 
 
-@dataclass(frozen=True)
-class Shared:
-    structures: Sequence[Path]
-    alignments: Sequence[Path]
-    model: Path | None
-    cache: Path | None
-    device: str
-    workers: int
-
-    @property
-    def machine(self) -> Machine:
-        return Machine(choose_device(self.device), self.workers, self.cache)
-
-    def sources(self, recipe: Recipe | None = None) -> Sources:
-        """A paper's recipe reads one kind or none, so that its store credits nothing else."""
-        if recipe is None:
-            return Sources(self.structures, self.alignments, say)
-        if not isinstance(recipe, GraphRecipe):
-            return Sources([], self.alignments, say)
-        if bool(self.structures) == bool(recipe.esmfold):
-            raise click.UsageError(
-                f"{recipe.name} needs either --structures or training with --esmfold, and not both"
-            )
-        return Sources(self.structures, [], say, with_atoms=recipe.graph != "contact")
+def workbench(
+    structures: Sequence[Path],
+    alignments: Sequence[Path],
+    cache: Path | None,
+    device: str,
+    workers: int,
+) -> Workbench:
+    return Workbench(structures, alignments, Machine(choose_device(device), workers, cache), say)

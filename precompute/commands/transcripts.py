@@ -1,11 +1,11 @@
-"""`vcf-annotate precompute transcripts`"""
+"""`vcf-annotate precompute transcripts`: indexes the transcripts of an annotation."""
 
 from pathlib import Path
 
 import click
 
-from annotator import options
-from annotator.transcripts import INDEX_FILE
+from annotator.commands import options
+from annotator.genome.transcripts import INDEX_FILE
 from precompute.commands import say
 from precompute.transcripts.index import SetAside, write_index
 

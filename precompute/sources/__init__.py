@@ -1,1 +1,1 @@
-"""Readers of structures and alignments, and their downloads."""
+"""Reads what users give to a build or a training run, and matches it to proteins."""

@@ -22,6 +22,7 @@ FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAErro
 
 @contextmanager
 def skipping(path: Path, complain: Complain) -> Iterator[None]:
+    """Turns a fault of one file into a complaint, so that the other files are still read."""
     try:
         yield
     except FAULTS as error:
@@ -58,6 +59,8 @@ class Member:
 
 @dataclass(frozen=True)
 class Walk(Generic[Record]):
+    """Parses every wanted file under a path, and gives the records of all."""
+
     kind: str  # what the records are, for messages
     suffixes: Collection[str]  # of the files that are read in a folder or a tar
     parse: Callable[[Member], Iterable[Record]]

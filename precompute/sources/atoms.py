@@ -7,7 +7,7 @@ import gemmi
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from annotator.arrays import Array
+from annotator.support.arrays import Array
 
 HINGE = 20  # residues on either side of a joint, on which two pieces are superposed
 
@@ -36,13 +36,13 @@ class Atoms(NamedTuple):
         return self.take(self.name == b"CA")
 
     def placed(self, places: Array) -> "Atoms":
-        """On another sequence, given each residue's place there or -1."""
+        """Moves the atoms to another sequence, given each residue's place there or -1."""
         residue = places[self.residue].astype(np.int32)
         return self._replace(residue=residue).take(residue >= 0)
 
 
 def stitched(pieces: Sequence[tuple[int, Atoms]]) -> Atoms:
-    """Of overlapping pieces in order, each after the residue at which it starts.
+    """Joins overlapping pieces, each given in order after the residue at which it starts.
 
     Each takes over in the middle of its overlap with what came before. It is superposed there
     alone, because two predictions may place whole domains differently.

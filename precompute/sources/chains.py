@@ -1,4 +1,4 @@
-"""The protein chains of a PDB or mmCIF file."""
+"""Reads the protein chains of a PDB or mmCIF file."""
 
 from codecs import BOM_UTF8
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import gemmi
 import numpy as np
 
-from annotator.arrays import Array
 from annotator.errors import InputError
+from annotator.support.arrays import Array
 
 # Protonation states, as Amber, CHARMM and Tinker name them in refined models.
 FORCE_FIELD_NAMES = {
@@ -28,13 +28,13 @@ class Chain(NamedTuple):
 
 
 def _letter(name: str) -> str:
-    """The table gives a modified residue its parent's letter in lower case."""
+    """Gives a residue's letter. gemmi gives a modified one its parent's, in lower case."""
     known = gemmi.find_tabulated_residue(name)
     return (known.one_letter_code.strip().upper() if known.is_amino_acid() else "") or "X"
 
 
 def protein_chains(content: bytes) -> list[Chain]:
-    """Of the first model, in its first conformer. Ligands, ions and nucleic acids are left out."""
+    """Reads the first model in its first conformer, without ligands or nucleic acids."""
     # gemmi would skip a line that begins with a byte order mark, and ends lines only at LF.
     content = content.removeprefix(BOM_UTF8).replace(b"\r", b"\n")
     if not content.strip():

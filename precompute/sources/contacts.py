@@ -1,4 +1,4 @@
-"""Contact graphs: from coordinates, and from an HDF5 file that holds many without coordinates."""
+"""Makes contact graphs from coordinates, and reads an HDF5 file that holds many."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,8 +8,8 @@ import h5py
 import numpy as np
 from scipy.spatial import KDTree
 
-from annotator.arrays import Array
 from annotator.errors import InputError
+from annotator.support.arrays import Array
 from precompute.sources.records import CONTACT_DISTANCE, Structure
 
 DATASETS = (
@@ -31,7 +31,7 @@ def in_order(pairs: Array, length: int) -> Array:
 
 
 def contacts_of(points: Array) -> Array:
-    """The pairs of points that are nearer than CONTACT_DISTANCE.
+    """Gives the pairs of points that are nearer than CONTACT_DISTANCE.
 
     >>> contacts_of(np.array([[0, 0, 0], [8, 0, 0], [4, 0, 0]])).tolist()
     [[0, 2], [1, 2]]
@@ -41,7 +41,7 @@ def contacts_of(points: Array) -> Array:
 
 
 def read_graphs(stream: IO[bytes]) -> Iterator[Structure]:
-    """The layout is described in docs/sources.md."""
+    """Reads a file of contact graphs, whose layout docs/sources.md describes."""
     with h5py.File(stream) as file:
         if missing := [name for name in DATASETS if name not in file]:
             raise InputError(f"not a file of contact graphs: it lacks {', '.join(missing)}")

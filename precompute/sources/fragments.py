@@ -31,7 +31,7 @@ def _contacts(fragments: list[Placed], length: int) -> np.ndarray:
 
 
 def _runs(fragments: list[Placed]) -> Iterator[tuple[str, list[Placed]]]:
-    """Stretches whose fragments overlap and agree, each with its sequence."""
+    """Groups the fragments into stretches that overlap and agree, each with its sequence."""
     origin, sequence, run = 0, "", list[Placed]()
     for start, fragment in sorted(fragments, key=lambda placed: placed[0]):
         overlap = sequence[start - origin :]

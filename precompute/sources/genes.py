@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from annotator import sheets
 from annotator.errors import InputError, within
-from precompute.text import read_text
+from annotator.spreadsheets import layout
+from precompute.support.text import read_text
 
 # The titles of a table's column of names, the most telling first.
 TITLES = (
@@ -16,20 +16,20 @@ NAME = re.compile(r"[A-Z][A-Z0-9_.@-]*")
 
 
 def _column(row: list[str]) -> int | None:
-    keys = [*map(sheets.key, row)]
+    keys = [*map(layout.key, row)]
     return next((keys.index(title) for title in TITLES if title in keys), None)
 
 
 def _is_header(row: list[str]) -> bool:
-    """A comment is one only if it is a whole line with columns, as in MANE's summary."""
+    """Says whether a row has a titled column. A comment must be a whole row, as in MANE."""
     if (column := _column(row)) is None or "#" in "".join(row[:column]).lstrip("#"):
         return False
     return len(row) > 1 or not row[0].startswith("#")
 
 
 def _cells(text: str) -> list[tuple[int, str]]:
-    """Each after its line's number: those of the titled column, or else whole lines."""
-    if not (sheet := sheets.read(text, _is_header)):
+    """Gives the titled column's cells, or else whole lines, each after its line's number."""
+    if not (sheet := layout.read(text, _is_header)):
         return list(enumerate(text.split("\n"), 1))
     column = _column(sheet.header) or 0
     rows = (each for each in sheet.rows if not each[1][0].startswith("#"))
@@ -37,7 +37,7 @@ def _cells(text: str) -> list[tuple[int, str]]:
 
 
 def read_gene_list(path: Path) -> list[str]:
-    """Each name once, in upper case and in the file's order."""
+    """Gives each name once, in upper case and in the file's order."""
     text, names = read_text(path), []
     with within(path):
         for line, cell in _cells(text):

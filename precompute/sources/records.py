@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from annotator.arrays import Array
+from annotator.support.arrays import Array
 from precompute.sources.atoms import Atoms
 
 CONTACT_DISTANCE = 8.0  # angstroms between C-alpha atoms, exclusive

@@ -17,7 +17,7 @@ GRAPHS = (".h5", ".hdf5")
 def read_structures(
     path: Path, complain: Complain, with_atoms: bool = False
 ) -> Iterator[Structure]:
-    """From a PDB, mmCIF or contact graph file, or a folder or tar of them."""
+    """Reads a PDB, mmCIF or contact graph file, or a folder or tar of them."""
     models = set[Path]()  # AlphaFold DB has each in both formats
 
     def parse(member: Member) -> Iterator[Structure]:

@@ -1,1 +1,1 @@
-"""From labelled variants to a calibrated model."""
+"""What the training of every recipe shares: folds, fitting, calibration and the model's folder."""

@@ -1,10 +1,10 @@
-"""ACMG evidence points from scores, by the local posterior of Pejaver et al. 2022."""
+"""Turns scores into ACMG evidence points, by the local posterior of Pejaver et al. 2022."""
 
 import numpy as np
 
-from annotator.arrays import Array
-from annotator.protein import Kind
-from annotator.tables import SCALE, to_score
+from annotator.genome.changes import Kind
+from annotator.scoring.tables import SCALE, to_score
+from annotator.support.arrays import Array
 
 # The odds of pathogenicity worth eight points, which follow from each kind's prior.
 VERY_STRONG = {Kind.MISSENSE: 1124, Kind.DELETION: 1051, Kind.INSERTION: 12397}
@@ -16,30 +16,37 @@ _GRID = np.unique(to_score(np.linspace(-9, 9, 361))).astype(np.int32)
 
 
 def required_ratio(kind: Kind, points: Array | int) -> Array:
-    """The likelihood ratio that the points stand for; below 1 for benign points."""
+    """Gives the likelihood ratio that the points stand for, which is below 1 if benign."""
     return np.power(VERY_STRONG[kind], np.divide(points, 8))
 
 
 def _totals(scores: Array) -> Array:
+    """Gives for each score how many of the scores lie below it."""
     return np.r_[0, np.cumsum(np.bincount(scores, minlength=SCALE + 1))]
 
 
 def _within(totals: Array, reach: Array) -> Array:
+    """Counts the scores within `reach` of each grid score."""
     return totals[np.minimum(_GRID + reach, SCALE) + 1] - totals[np.maximum(_GRID - reach, 0)]
 
 
 def _reach(totals: Array, count: float) -> Array:
-    """Around each grid score, the least distance within which `count` scores lie."""
+    """Finds by bisection, around each grid score, the least distance that holds `count` scores."""
     too_short = np.full(len(_GRID), -1)
     for step in 2 ** np.arange(SCALE.bit_length())[::-1]:
         too_short += step * (_within(totals, too_short + step) < count)
     return too_short + 1
 
 
+def _leading_run(met: Array) -> Array:
+    """Counts in each row the true values before the first false one."""
+    return np.logical_and.accumulate(met, 1).sum(1)
+
+
 def points_table(
     kind: Kind, scores: Array, labels: Array, population: Array, rounds: int = 10_000
 ) -> Array:
-    """Points for every score. `scores` must be of variants that the model was not trained on.
+    """Gives the points of every score, from scores of variants that were not trained on.
 
     Weighting the benign examples to the prior and asking for a posterior comes to the same as
     asking for a local likelihood ratio, which is what is done here.
@@ -56,13 +63,12 @@ def points_table(
             row[values + 1] = rng.multinomial(counts.sum(), counts / counts.sum())
         benign, pathogenic = totals.cumsum(1, out=totals)
         reach = np.maximum(least, _reach(benign + pathogenic, WINDOW_LABELS))
-        low, high = (_within(each, reach) / each[-1] for each in (benign, pathogenic))
-        depth[0] = np.logical_and.accumulate(low >= needed * high, 1).sum(1)
-        depth[1] = np.logical_and.accumulate((high >= needed * low)[:, ::-1], 1).sum(1)
+        of_benign, of_pathogenic = (_within(x, reach) / x[-1] for x in (benign, pathogenic))
+        depth[0] = _leading_run(of_benign >= needed * of_pathogenic)
+        depth[1] = _leading_run((of_pathogenic >= needed * of_benign)[:, ::-1])
+    assured = np.quantile(depths, 1 - CONFIDENCE, axis=0, method="lower")
     table = np.zeros(SCALE + 1, np.int8)
-    for level, (low, high) in zip(
-        LEVELS, np.quantile(depths, 1 - CONFIDENCE, axis=0, method="lower").T, strict=True
-    ):
+    for level, (low, high) in zip(LEVELS, assured.T, strict=True):
         if low:
             table[: _GRID[low - 1] + 1] = -level
         if high:

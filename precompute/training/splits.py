@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from annotator.errors import InputError
-from annotator.protein import AMINO_ACIDS, Change, Kind, digest
-from precompute.labels import is_test, parsed, read_table
+from annotator.genome.changes import Change, Kind
+from annotator.genome.sequences import digest
+from precompute.sources.label_tables import parsed, read_table
+from precompute.sources.labels import is_test
 
 FOLDS = 5
 COLUMNS = ["protein", "change", "kind", "placed_gene", "label", "family", "split", "cadd_phred"]
@@ -20,10 +22,11 @@ def read_families(path: Path) -> dict[str, str]:
 
 def _has_a_score_of_its_own(change: Change) -> bool:
     several = change.kind == Kind.MISSENSE and len(change.ref) > 1
-    return not several and set(change.ref + change.alt) <= set(AMINO_ACIDS)
+    return not several and change.is_standard
 
 
 def usable(table: pd.DataFrame) -> pd.DataFrame:
+    """Keeps the indels, and the single substitutions, of standard residues."""
     return table.loc[
         [change is not None and _has_a_score_of_its_own(change) for change in table.change]
     ]
@@ -44,7 +47,7 @@ def _check_spellings(families: Iterable[str]) -> None:
 def training_rows(
     tables: Sequence[pd.DataFrame], held_out: Sequence[pd.DataFrame], families: dict[str, str]
 ) -> pd.DataFrame:
-    """Each protein change once, with its `family` and `fold`.
+    """Gives each protein change once, with its `family` and `fold`.
 
     Left out are the families that have a `test` row in any table, the held-out variants, and
     changes that are labelled both ways.

@@ -1,4 +1,4 @@
-"""Coding transcripts from GFF3 or GTF, as NCBI, Ensembl and GENCODE write them."""
+"""Reads coding transcripts from GFF3 or GTF, as NCBI, Ensembl and GENCODE write them."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from annotator.errors import InputError
-from precompute.text import open_text
+from precompute.support.text import open_text
 
 Span = tuple[int, int]
 SELECT, PLUS_CLINICAL, UNRANKED = range(3)
@@ -16,7 +16,7 @@ _ID_PREFIX = re.compile(r"^(transcript:|rna-|gene:|gene-)")
 
 
 @dataclass
-class Model:
+class Transcript:
     name: str = ""
     gene: str = ""
     alias: str = ""
@@ -45,7 +45,7 @@ def _first(attributes: dict[str, str], *keys: str) -> str:
 
 
 def _with_stop(coding: list[Span], stops: list[Span]) -> list[Span]:
-    """GTF lists the stop codon apart from the CDS, and some GFF3 files list it as well."""
+    """Joins the stop codon to the CDS. GTF lists it apart, and some GFF3 files twice."""
     for start, stop in stops:
         touching = [span for span in coding if span[0] <= stop and start <= span[1]]
         coding = [span for span in coding if span not in touching]
@@ -55,8 +55,8 @@ def _with_stop(coding: list[Span], stops: list[Span]) -> list[Span]:
     return coding
 
 
-def read_annotation(path: Path) -> list[Model]:
-    models: dict[tuple[str, str], Model] = defaultdict(Model)
+def read_annotation(path: Path) -> list[Transcript]:
+    models: dict[tuple[str, str], Transcript] = defaultdict(Transcript)
     stops: dict[tuple[str, str], list[Span]] = defaultdict(list)
     described: dict[tuple[str, str], dict[str, str]] = {}
     with open_text(path) as text:

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.arrays import Array, Intervals
-from annotator.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, contig_code
 from annotator.errors import InputError
-from precompute.text import open_text
+from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, contig_code
+from annotator.support.arrays import Array, Intervals
+from precompute.support.text import open_text
 from precompute.transcripts.annotation import Span
 
 _SAME_REGION = 50_000  # bases between lifted pieces of one span
 
 
 def _blocks(chain: str, number: int) -> Iterator[tuple[int, ...]]:
-    """GRCh38 start, size, GRCh37 start, whether inverted, and the chain's number."""
+    """Gives each block's GRCh38 start, size, GRCh37 start, inversion and chain number."""
     head, *rows = chain.strip().splitlines()
     _, old_name, old_size, _, old, old_stop, new_name, new_size, strand, new, *_ = head.split()
     code = contig_code(old_name)
@@ -34,7 +34,7 @@ def _blocks(chain: str, number: int) -> Iterator[tuple[int, ...]]:
 
 
 class Chain:
-    """Works on loci."""
+    """Moves spans of loci from GRCh38 to GRCh37."""
 
     def __init__(self, path: Path) -> None:
         with open_text(path) as text:
@@ -49,7 +49,7 @@ class Chain:
         self._intervals = Intervals(self._blocks[:, 0].copy(), self._blocks[:, :2].sum(1))
 
     def _pieces(self, spans: list[Span]) -> tuple[Array, ...]:
-        """Per overlap with a block: the span, its place on GRCh37, its strand and its chain."""
+        """Gives for each overlap with a block the span, its GRCh37 place, strand and chain."""
         starts, stops = np.array(spans).T
         span, found = self._intervals.overlaps(starts, stops)
         new, size, old, inverted, chain = self._blocks[found].T
@@ -58,7 +58,7 @@ class Chain:
         return span, start, start + last - first, inverted, chain
 
     def whole(self, spans: list[Span]) -> tuple[list[Span], bool] | None:
-        """The spans and whether they are inverted, if one chain holds every one unbroken."""
+        """Lifts spans that one chain holds unbroken, and says whether they are inverted."""
         span, start, stop, inverted, chain = self._pieces(spans)
         unbroken = stop - start == np.diff(spans)[span, 0]
         for number in np.unique(chain):  # the file lists the best chains first
@@ -68,7 +68,7 @@ class Chain:
         return None
 
     def parts(self, span: Span) -> list[Span]:
-        """Wherever any of the span lies."""
+        """Gives the stretches of GRCh37 on which any of the span lies."""
         _, starts, stops, _, _ = self._pieces([span])
         merged: list[Span] = []
         for start, stop in sorted(zip(starts.tolist(), stops.tolist(), strict=True)):

@@ -1,4 +1,4 @@
-"""Writes the index that `annotator.transcripts` reads."""
+"""Writes the index that `annotator.genome.transcripts` reads."""
 
 import csv
 from collections.abc import Iterable
@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 import numpy as np
 
-from annotator import hdf5
-from annotator.arrays import Array
-from annotator.contigs import CHROMOSOMES, PSEUDOAUTOSOMAL_Y, contig_code, locus
 from annotator.errors import InputError
-from annotator.protein import BASE_CODES, digest
-from annotator.transcripts import EXON, protein_of
-from precompute.text import open_text
-from precompute.transcripts.annotation import Model, Span, rank_of, read_annotation
+from annotator.genome.contigs import CHROMOSOMES, PSEUDOAUTOSOMAL_Y, contig_code, locus
+from annotator.genome.sequences import BASE_CODES, digest
+from annotator.genome.transcripts import EXON, protein_of
+from annotator.support import hdf5
+from annotator.support.arrays import Array
+from precompute.support.text import open_text
+from precompute.transcripts.annotation import Span, Transcript, rank_of, read_annotation
 from precompute.transcripts.chain import Chain
 from precompute.transcripts.patched import PRIMARY_SPANS
 from precompute.transcripts.sequences import coding_sequences, fault
@@ -29,15 +29,15 @@ class SetAside(NamedTuple):
 
 
 def _texts(names: Iterable[str]) -> Array:
-    """Percent-encoded, so that any name is a valid INFO value."""
+    """Percent-encodes names, so that any is a valid INFO value."""
     return np.array([quote(name, safe=":@/+") for name in names], "S")
 
 
-def _loci(model: Model) -> list[Span]:
+def _loci(model: Transcript) -> list[Span]:
     return [(locus(model.contig, a), locus(model.contig, b)) for a, b in model.coding]
 
 
-def _on_chromosomes(model: Model) -> list[Span]:
+def _on_chromosomes(model: Transcript) -> list[Span]:
     if contig_code(model.contig) < len(CHROMOSOMES):
         return _loci(model)
     if model.gene not in PRIMARY_SPANS:
@@ -51,12 +51,12 @@ def _exons(transcript: int, spans: list[Span], reverse: bool) -> list[tuple[int,
     return [(a, b - a, offsets[i], transcript, reverse) for i, (a, b) in enumerate(spans)]
 
 
-def _mane_summary(path: Path) -> list[Model]:
-    """Each coding transcript, with its whole span standing for its CDS."""
+def _mane_summary(path: Path) -> list[Transcript]:
+    """Reads each coding transcript, with its whole span standing for its CDS."""
     with open_text(path) as text:
         try:
             return [
-                Model(
+                Transcript(
                     name=row["RefSeq_nuc"],
                     gene=row["symbol"],
                     alias=row["Ensembl_nuc"],
@@ -88,7 +88,7 @@ def _placement(
 def write_index(
     path: Path, gff: Path, fasta: Path, assembly: str, summary: Path | None, chain: Path | None
 ) -> tuple[int, list[SetAside]]:
-    """How many transcripts the index holds, and which were set aside."""
+    """Writes an index. Gives how many transcripts it holds, and which were set aside."""
     if (summary or chain) and assembly != "GRCh38":
         raise InputError("a MANE summary or a chain file needs an annotation on GRCh38")
     lifter = Chain(chain) if chain else None
@@ -96,7 +96,7 @@ def write_index(
     listed = {name: model for model in mane for name in (model.name, model.alias)}
     models = read_annotation(gff)
     reasons = {id(model): "the FASTA has no sequence for it" for model in models}
-    kept: list[tuple[Model, Array]] = []
+    kept: list[tuple[Transcript, Array]] = []
     for model, cds in coding_sequences(models, fasta):
         if contig_code(model.contig) >= len(CHROMOSOMES):
             reasons[id(model)] = "it is not on a nuclear chromosome"

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from annotator.contigs import CHROMOSOMES, contig_code
-from annotator.protein import reverse_complement, translate
-from precompute.text import read_fasta
-from precompute.transcripts.annotation import Model
+from annotator.genome.contigs import CHROMOSOMES, contig_code
+from annotator.genome.sequences import reverse_complement, translate
+from precompute.support.text import read_fasta
+from precompute.transcripts.annotation import Transcript
 
 # Only in these genes does TGA code for selenocysteine, and few annotations mark where.
 _SELENOPROTEINS = re.compile(r"SELENO[A-Z]|GPX[1-46]|DIO[1-3]|TXNRD[1-3]|SEPHS2|MSRB1")
@@ -18,12 +18,12 @@ def _length(spans: Sequence[tuple[int, int]]) -> int:
     return sum(stop - start for start, stop in spans)
 
 
-def _from_genome(model: Model, contig: str) -> str:
+def _from_genome(model: Transcript, contig: str) -> str:
     pieces = (contig[start:stop] for start, stop in model.coding)
     return "".join(map(reverse_complement, pieces) if model.reverse else pieces)
 
 
-def _from_transcript(model: Model, sequence: str) -> str:
+def _from_transcript(model: Transcript, sequence: str) -> str:
     length = _length(model.coding)
     if len(sequence) == length:
         return sequence
@@ -35,7 +35,7 @@ def _from_transcript(model: Model, sequence: str) -> str:
     return sequence[leader : leader + length]
 
 
-def coding_sequences(models: Sequence[Model], fasta: Path) -> Iterator[tuple[Model, str]]:
+def coding_sequences(models: Sequence[Transcript], fasta: Path) -> Iterator[tuple[Transcript, str]]:
     by_name, by_contig = defaultdict(list), defaultdict(list)
     for model in models:
         by_name[model.name].append(model)
@@ -48,8 +48,8 @@ def coding_sequences(models: Sequence[Model], fasta: Path) -> Iterator[tuple[Mod
             yield from ((model, _from_genome(model, sequence)) for model in by_contig.pop(code, []))
 
 
-def fault(model: Model, cds: str) -> str | None:
-    """Why the CDS cannot be trusted."""
+def fault(model: Transcript, cds: str) -> str | None:
+    """Says why the CDS cannot be trusted, if it cannot."""
     if model.incomplete:
         return "the CDS is marked incomplete"
     if len(cds) != _length(model.coding) or len(cds) % 3 or len(cds) < 9:

@@ -11,6 +11,7 @@ properties:
   structures: {type: [string, array], items: {type: string}}
   alignments: {type: [string, array], items: {type: string}}
   model: {type: string}
+  replace_packaged: {type: boolean, default: false}
   device: {enum: [auto, cpu, cuda, mps], default: auto}
   urls: {type: object, additionalProperties: {type: string}, default: {}}
   command: {type: string, default: vcf-annotate}

@@ -1,0 +1,1 @@
+"""The commands that a plain install has, a module for each, and the options that they share."""

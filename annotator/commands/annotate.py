@@ -1,0 +1,101 @@
+"""`vcf-annotate IN`: annotates a VCF or BCF."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from annotator.commands import options
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.summary import Summary
+from annotator.support.cores import default_threads
+from annotator.support.files import published
+from annotator.vcf import stream
+from annotator.version import VERSION
+
+STREAM = click.Path(dir_okay=False, allow_dash=True)
+
+
+def _path(name: str) -> Path | None:
+    return None if name == "-" else Path(name)
+
+
+def _show_progress(summary: Summary) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"{summary.records:,} records\r", nl=False, err=True)
+
+
+@click.command(no_args_is_help=True)
+@click.argument("source", metavar="IN", type=STREAM)
+@click.option(
+    "-o", "--output", type=STREAM, default="-", help="A .vcf, .vcf.gz or .bcf. [default: stdout]"
+)
+@options.stores
+@click.option("--cadd", type=options.FILE, help="CADD's tabix file, for GAE_CADD.")
+@click.option("--cadd-field", metavar="NAME", help="The INFO or CSQ field with CADD PHRED.")
+@click.option(
+    "--assembly", type=options.ASSEMBLY, metavar="GRCh37|GRCh38", help="[default: recognised]"
+)
+@click.option("--threads", type=click.IntRange(1, 256), help="[default: the cores, up to 4]")
+@click.option("--write-index", is_flag=True, help="Index the output: .tbi, or .csi for BCF.")
+@click.option("--stats", type=options.NEW_FILE, help="Write the summary's counts as JSON.")
+@click.option("--report", type=options.NEW_FILE, help="Write a self-contained HTML report.")
+@click.version_option(VERSION, message="%(version)s")
+def command(
+    source: str,
+    output: str,
+    stores: tuple[Path, ...],
+    cadd: Path | None,
+    cadd_field: str | None,
+    assembly: str | None,
+    threads: int | None,
+    write_index: bool,
+    stats: Path | None,
+    report: Path | None,
+) -> None:
+    """Add missense (GAE, GAE_CADD) and in-frame indel (SHINE) scores to a VCF.
+
+    IN is VCF, gzip, BGZF or BCF: a path, or - for standard input.
+
+    \b
+    Other commands, each with its own --help:
+      vcf-annotate lookup      score single variants or a table of them
+      vcf-annotate export      write the scores for VEP, bcftools or vcfanno
+      vcf-annotate precompute  build transcript indexes, models and stores
+    """
+    if source == "-" and not sys.stdin:
+        raise click.UsageError("standard input is closed")
+    if cadd and cadd_field:
+        raise click.UsageError("give --cadd or --cadd-field, not both")
+    # OUT may be IN, which is replaced only once the run has succeeded.
+    vcfs = {path.resolve() for path in (_path(source), _path(output)) if path}
+    files = [*vcfs, *(path.resolve() for path in (cadd, stats, report) if path)]
+    if len(set(files)) < len(files):
+        raise click.UsageError("--cadd, --stats and --report each need a file of their own")
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(published(path)) for path in (stats, report) if path}
+
+        def finish(summary: Summary) -> None:
+            from annotator.reports import multiqc, page  # most runs need neither
+
+            name = "standard input" if source == "-" else Path(source).name
+            if stats:
+                drafts[stats].write_text(multiqc.stats(summary, name), "utf-8")
+            if report:
+                drafts[report].write_text(page.page(summary, name), "utf-8")
+
+        summary = stream.annotate(
+            Scorer(stores),
+            _path(source),
+            _path(output),
+            assembly=assembly,
+            cadd=cadd,
+            cadd_field=cadd_field,
+            threads=threads or default_threads(),
+            write_index=write_index,
+            top=200 if report else 0,
+            progress=_show_progress,
+            finish=finish if drafts else None,
+        )
+    click.echo(f"vcf-annotate: {summary}", err=True)

@@ -1,0 +1,74 @@
+"""Human contigs under their several names, and loci: one number for a contig and a position."""
+
+import re
+from functools import lru_cache
+
+CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
+MITOCHONDRION, ALTERNATE, UNPLACED, FOREIGN = range(len(CHROMOSOMES), len(CHROMOSOMES) + 4)
+CONTIG_SHIFT = 32
+LAST_POSITION = 2**31  # later ones are moved here: past every gene, and short of the next contig
+
+LENGTHS = {
+    "GRCh37": (
+        249250621, 243199373, 198022430, 191154276, 180915260, 171115067, 159138663, 146364022,
+        141213431, 135534747, 135006516, 133851895, 115169878, 107349540, 102531392, 90354753,
+        81195210, 78077248, 59128983, 63025520, 48129895, 51304566, 155270560, 59373566,
+    ),
+    "GRCh38": (
+        248956422, 242193529, 198295559, 190214555, 181538259, 170805979, 159345973, 145138636,
+        138394717, 133797422, 135086622, 133275309, 114364328, 107043718, 101991189, 90338345,
+        83257441, 80373285, 58617616, 64444167, 46709983, 50818468, 156040895, 57227415,
+    ),
+}  # fmt: skip
+ASSEMBLIES = tuple(LENGTHS)
+
+# Callers mask these copies of X's pseudoautosomal genes, and MANE places the genes on X.
+PSEUDOAUTOSOMAL_Y = {
+    "GRCh37": ((10000, 2649520), (59034049, 59363566)),
+    "GRCh38": ((10000, 2781479), (56887902, 57217415)),
+}
+
+_NAMES = {name: code for code, name in enumerate(CHROMOSOMES)}
+_NAMES |= {"M": MITOCHONDRION, "MT": MITOCHONDRION}
+_NAMES |= {f"CM000{663 + code}": code for code in range(len(CHROMOSOMES))}  # GenBank's
+# As PLINK writes them. Its pseudoautosomal contigs have X's coordinates.
+_NAMES |= {"24": 23, "26": MITOCHONDRION} | dict.fromkeys(["23", "25", "XY", "PAR1", "PAR2"], 22)
+_ALTERNATE = re.compile(r".*_(ALT|FIX|HAP\d+|PATCH)$|HSCHR|N[TW]_\d|HLA-")
+_UNPLACED = re.compile(r"UN_|(\d+|X|Y)_.*RANDOM$|(GL|KI|KN|JH|JTFH)\d|HS3[78]D|EBV$|NC_007605")
+
+
+@lru_cache(maxsize=65536)
+def contig_code(name: str) -> int:
+    """Gives a chromosome's number from 0, or the code of another kind of contig.
+
+    >>> {contig_code(name) for name in ("chr1", "1", "Chr01", "NC_000001.11")}
+    {0}
+    """
+    name = name.upper().removeprefix("CHR")
+    if accession := re.fullmatch(r"NC_0(000\d\d|12920)(\.\d+)?", name):
+        name = accession[1].replace("12920", "MT")
+    if (code := _NAMES.get(re.sub(r"^0+|(?<=^CM\d{6})\.\d+$", "", name))) is not None:
+        return code
+    return ALTERNATE if _ALTERNATE.match(name) else UNPLACED if _UNPLACED.match(name) else FOREIGN
+
+
+def locus(contig: str, position: int) -> int:
+    return (contig_code(contig) << CONTIG_SHIFT) + min(position, LAST_POSITION)
+
+
+def place(locus: int) -> tuple[str, int]:
+    """Gives a locus's chromosome, without `chr`, and its position."""
+    code, position = divmod(locus, 1 << CONTIG_SHIFT)
+    return CHROMOSOMES[code], position
+
+
+_ASSEMBLY_NAMES = {
+    "GRCh37": r"grch37|hg19|hs37|(?<![a-z0-9])b37|g1k_v37|assembly19",
+    "GRCh38": r"grch38|hg38|hs38|(?<![a-z0-9])b38|assembly38",
+}
+
+
+def assembly_named_in(text: str) -> str | None:
+    """Gives the assembly that a text, such as a file's name, mentions, if it mentions just one."""
+    found = [name for name, pattern in _ASSEMBLY_NAMES.items() if re.search(pattern, text, re.I)]
+    return found[0] if len(found) == 1 else None

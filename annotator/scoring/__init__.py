@@ -1,0 +1,1 @@
+"""From a protein change to its score, its evidence points and its notes."""

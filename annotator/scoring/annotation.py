@@ -1,0 +1,55 @@
+"""One allele's fields as Python values, for the API."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from annotator.scoring.fields import FIELDS, columns
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.scores import Scores
+from annotator.scoring.tables import SCALE
+from annotator.support.arrays import Array
+
+
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """One allele's fields, in the order of the VCF's. Each is None where the VCF has no value."""
+
+    gae: float | None = None
+    gae_cadd: float | None = None
+    shine: float | None = None
+    acmg: int | None = None
+    gene: str | None = None
+    transcript: str | None = None
+    hgvsp: str | None = None
+    note: str | None = None
+
+    def fields(self) -> dict[str, Any]:
+        """Gives the values by their INFO names."""
+        return {name: getattr(self, field.attribute) for name, field in FIELDS.items()}
+
+
+def _as_python(kind: str, values: Array) -> list[Any]:
+    if kind == "String":
+        return [text.decode() for text in values.tolist()]
+    return (values / SCALE if kind == "Float" else values).tolist()
+
+
+def annotations(
+    scorer: Scorer, scores: Scores, phred: Callable[[int], float] | None = None
+) -> dict[int, Annotation]:
+    """Gives the annotations by allele, for those that get any field. `phred` takes an allele."""
+    if not len(scores):
+        return {}
+    if phred:
+        rows = scores.missense()
+        values = [phred(allele) for allele in scores.allele[rows].tolist()]
+        scorer.join_cadd(scores, rows, np.array(values))
+    table = np.empty((len(scores), len(FIELDS)), object)
+    for name, column in columns(scores, scorer.transcripts).items():
+        place = Annotation.__slots__.index(FIELDS[name].attribute)
+        table[column.rows, place] = _as_python(FIELDS[name].type, column.values)
+    annotations = (Annotation(*row) for row in table.tolist())
+    return dict(zip(scores.allele.tolist(), annotations, strict=True))

@@ -1,0 +1,117 @@
+"""Our INFO fields: their definitions, and their values for a batch of scores."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.genome.changes import Kind
+from annotator.genome.sequences import AMINO_ACIDS
+from annotator.genome.transcripts import NO_TRANSCRIPT, Transcripts
+from annotator.names.hgvs import NAMES
+from annotator.notes import Note
+from annotator.scoring.scores import Scores
+from annotator.scoring.tables import NO_POINTS, NO_SCORE, SCALE
+from annotator.support.arrays import Array
+from annotator.support.texts import digits, packed
+
+
+class Field(NamedTuple):
+    attribute: str  # of an `Annotation`
+    type: str  # a Float is a score, and an Integer is evidence points
+    description: str
+
+
+FIELDS = {
+    "GAE": Field("gae", "Float", "Missense pathogenicity, 0 (benign) to 1 (damaging)"),
+    "GAE_CADD": Field(
+        "gae_cadd", "Float", "GAE joined with CADD PHRED, 0 (benign) to 1 (damaging)"
+    ),
+    "SHINE": Field("shine", "Float", "In-frame indel pathogenicity, 0 (benign) to 1 (damaging)"),
+    "VA_ACMG": Field(
+        "acmg", "Integer", "Evidence points from GAE or SHINE: positive PP3, negative BP4"
+    ),
+    "VA_GENE": Field("gene", "String", "The gene that was scored"),
+    "VA_TX": Field("transcript", "String", "The transcript that was scored"),
+    "VA_HGVSP": Field("hgvsp", "String", "The protein change on VA_TX"),
+    "VA_NOTE": Field("note", "String", "Why a score or its evidence is withheld"),
+}
+
+
+class Column(NamedTuple):
+    """One field's values: scores in ten-thousandths, points, or `packed` texts."""
+
+    rows: Array  # those that have a value, in order
+    values: Array
+
+
+Columns = dict[str, Column]  # by field
+
+_RESIDUES = packed([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
+_PREFIXES = b"p." + _RESIDUES
+_POINTS = packed([b"%d" % points for points in (*range(9), *range(-8, 0))])  # -1 is the last
+
+
+def definition(field: str) -> str:
+    """Gives the field's line for a VCF header."""
+    _, kind, description = FIELDS[field]
+    return f'##INFO=<ID={field},Number=A,Type={kind},Description="{description} (vcf-annotate)">'
+
+
+@cache
+def _score_texts() -> Array:
+    return np.append(b"0." + digits(SCALE, 4), b"1.0000")
+
+
+@cache
+def _number_texts(bits: int) -> Array:
+    """Gives the text of every number of up to so many bits, to be looked up in bulk."""
+    return np.strings.lstrip(digits(1 << bits, len(str(1 << bits))), b"0")
+
+
+@cache
+def _note_text(note: int) -> bytes:
+    return "&".join(Note(note).names).encode()
+
+
+def _protein_changes(scores: Scores) -> Column:
+    """Names substitutions in bulk. Longer changes come with their names."""
+    rows = np.flatnonzero(scores.changed)
+    number = scores.position[rows] + 1
+    numbers = _number_texts(int(number.max(initial=0)).bit_length()).take(number)
+    texts = _PREFIXES.take(scores.ref[rows]) + numbers + _RESIDUES.take(scores.alt[rows])
+    if len(places := np.flatnonzero(scores.described[rows].astype(bool))):
+        described = packed(scores.described[rows[places]].tolist())
+        texts = texts.astype(np.promote_types(texts.dtype, described.dtype))
+        texts[places] = described
+    return Column(rows, texts)
+
+
+def columns(scores: Scores, transcripts: Transcripts) -> Columns:
+    def where(present: Array, values: Array) -> Column:
+        (rows,) = present.nonzero()
+        return Column(rows, values[rows])
+
+    scored, missense = scores.score != NO_SCORE, scores.kind == Kind.MISSENSE
+    named = where(scores.changed & (scores.transcript != NO_TRANSCRIPT), scores.transcript)
+    noted = where(scores.note != 0, scores.note)
+    return {
+        "GAE": where(scored & missense, scores.score),
+        "GAE_CADD": where(scores.with_cadd != NO_SCORE, scores.with_cadd),
+        "SHINE": where(scored & ~missense, scores.score),
+        "VA_ACMG": where(scores.points != NO_POINTS, scores.points),
+        "VA_GENE": Column(named.rows, transcripts.genes.take(named.values)),
+        "VA_TX": Column(named.rows, transcripts.names.take(named.values)),
+        "VA_HGVSP": _protein_changes(scores),
+        "VA_NOTE": Column(noted.rows, packed([*map(_note_text, noted.values.tolist())])),
+    }
+
+
+def spelt(columns: Columns) -> Columns:
+    """Gives the same columns with their numbers as text."""
+    texts = {"Float": _score_texts(), "Integer": _POINTS}
+    return columns | {
+        name: Column(rows, texts[FIELDS[name].type].take(values))
+        for name, (rows, values) in columns.items()
+        if FIELDS[name].type in texts
+    }

@@ -1,0 +1,148 @@
+"""Gives alleles and protein changes their scores, evidence points and notes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from annotator.genome.alleles import Alleles
+from annotator.genome.changes import Change, Kind, ProteinChange
+from annotator.genome.effects import Effects, find_effects
+from annotator.genome.exon_effect import Effect
+from annotator.genome.sequences import OTHER
+from annotator.genome.transcripts import NO_TRANSCRIPT, Placement, Transcripts, own_indexes
+from annotator.names import hgvs
+from annotator.notes import Note
+from annotator.scoring.choice import chosen_rows
+from annotator.scoring.scores import Scores
+from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
+from annotator.scoring.tables import NO_POINTS, NO_SCORE
+from annotator.support.arrays import Array, objects
+
+
+class Scorer:
+    """Asks its stores in turn, and takes each score from the first that has one."""
+
+    def __init__(self, stores: Sequence[Path] = (), packaged: bool = True) -> None:
+        """Without `packaged`, only the given stores score. The packaged transcripts stay."""
+        self.transcripts = Transcripts.of_stores(stores)
+        with_scores = [
+            path for path in stores if (path / MANIFEST).exists() or not own_indexes([path])
+        ]
+        self.stores = [*map(Store, [*with_scores, PACKAGED_STORE] if packaged else with_scores)]
+        self._keys = keys_of(self.transcripts.digests)
+
+    def stored_protein(self, name: str) -> str | None:
+        """Gives the sequence that a store has under a FASTA id."""
+        return next(filter(None, (store.named(name) for store in self.stores)), None)
+
+    def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
+        placement = self.transcripts.on(assembly)
+        effects = find_effects(self.transcripts, placement, alleles)
+        if effects.changed.any() or effects.note.any():
+            scores = self._chosen_scores(effects, len(alleles))
+        else:  # as for most single records
+            scores = Scores.blank(effects.allele[:0])
+        return self._with_gaps(scores, alleles, placement)
+
+    def changes(self, changes: Sequence[ProteinChange]) -> Scores:
+        effects = Effects.blank(np.array([each.transcript for each in changes], np.int32))
+        for row, each in enumerate(changes):
+            effects.record(row, Effect(each.change))
+        keys = np.array([key_of(each.protein) for each in changes], np.uint64)
+        return self._score(effects, keys, [changes[row].protein for row in effects.changes])
+
+    def join_cadd(self, scores: Scores, rows: Array, phred: Array) -> None:
+        """Fills `with_cadd` in scored missense rows, where PHRED is not NaN."""
+        wanted = ~np.isnan(phred) & (scores.with_cadd[rows] == NO_SCORE)
+        for number, store in enumerate(self.stores):
+            here = wanted & (scores.store[rows] == number)
+            joined = store.tables.with_cadd(scores.score[rows[here]], phred[here])
+            scores.with_cadd[rows[here]] = joined
+
+    def _chosen_scores(self, effects: Effects, allele_count: int) -> Scores:
+        """Scores every transcript, and keeps one for each allele. The others still have a say."""
+        transcripts = effects.transcript[list(effects.changes)].tolist()
+        proteins = [*map(self.transcripts.protein, transcripts)]
+        scores = self._score(effects, self._keys[effects.transcript], proteins)
+        scores = scores.take(chosen_rows(scores, self.transcripts.genes))
+        # The models see one protein, so they cannot vouch that these alleles are harmless.
+        for flags, note in (
+            (effects.near_splice, Note.NEAR_SPLICE),
+            (effects.truncating, Note.TRUNCATES_OTHER),
+        ):
+            if flags.any():
+                flagged = np.zeros(allele_count, bool)
+                flagged[effects.allele[flags]] = True
+                scores.withhold_benign_points(flagged[scores.allele], note)
+        return scores
+
+    def _with_gaps(self, scores: Scores, alleles: Alleles, placement: Placement) -> Scores:
+        """Notes the alleles in a missing transcript, unless its gene was scored on another."""
+        lengths = alleles.lengths
+        if not lengths[placement.gaps.touch(alleles.loci, alleles.loci + lengths)].any():
+            return scores
+        allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
+        scored_on = np.full(len(alleles), NO_TRANSCRIPT)
+        scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
+        same_gene = self.transcripts.genes[scored_on[allele]] == placement.gap_genes[gap]
+        covered = same_gene & (scored_on[allele] != NO_TRANSCRIPT)
+        noted = allele[(lengths[allele] > 0) & ~covered]
+        scores = scores.including(noted)
+        scores.note[scores.allele.searchsorted(noted)] |= Note.NO_TRANSCRIPT
+        return scores
+
+    def _score(self, effects: Effects, keys: Array, proteins: list[str]) -> Scores:
+        """Gives a row for each row of `effects`. The `proteins` are those of its `changes`."""
+        scores = Scores.blank(effects.allele)
+        for shared in ("transcript", "changed", "position", "ref", "alt", "note"):
+            setattr(scores, shared, getattr(effects, shared))
+        single = effects.changed.copy()
+        if effects.changes:
+            rows = np.array(list(effects.changes))
+            single[rows] = False
+            self._score_longer(scores, rows, keys[rows], proteins, [*effects.changes.values()])
+        scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
+        self._score_substitutions(scores, np.flatnonzero(single & (scores.note == 0)), keys)
+
+        scored = scores.score != NO_SCORE
+        for number, store in enumerate(self.stores):
+            if len(store.uncalibrated):
+                uncovered = (scores.store == number) & np.isin(keys, store.uncalibrated)
+                scores.points[uncovered] = NO_POINTS
+        scores.note[scores.changed & ~scored & (scores.note == 0)] = Note.NOT_IN_STORE
+        scores.note[scored & (scores.points == NO_POINTS)] |= Note.UNCALIBRATED
+        return scores
+
+    def _score_substitutions(self, scores: Scores, rows: Array, keys: Array) -> None:
+        """Fills the rows in which one standard residue replaces another."""
+        for number, store in enumerate(self.stores):
+            change = scores.position[rows], scores.ref[rows], scores.alt[rows]
+            found, with_cadd = store.substitutions(keys[rows], *change)
+            scores.store[rows], scores.score[rows], scores.with_cadd[rows] = (
+                number,
+                found,
+                with_cadd,
+            )
+            scores.points[rows] = store.tables.points[Kind.MISSENSE, found]
+            rows = rows[found == NO_SCORE]
+        scores.points[rows] = NO_POINTS
+
+    def _score_longer(
+        self, scores: Scores, rows: Array, keys: Array, proteins: list[str], changes: list[Change]
+    ) -> None:
+        """Fills the rows of all other changes."""
+        names = [name.encode() for name in map(hgvs.describe, changes, proteins)]
+        scores.described[rows] = objects(names)
+        shapes = [(change.kind, change.size, change.is_standard) for change in changes]
+        scores.kind[rows], sizes, standard = np.array(shapes).T
+        scores.note[rows[standard == 0]] |= Note.NONSTANDARD_RESIDUE
+        asked = list(zip(keys.tolist(), proteins, changes, strict=True))
+        left = np.flatnonzero(scores.note[rows] == 0)
+        for number, store in enumerate(self.stores):
+            found = store.scores([asked[i] for i in left.tolist()])
+            here = found != NO_SCORE
+            done, found = rows[left[here]], found[here]
+            scores.store[done], scores.score[done] = number, found
+            scores.points[done] = store.tables.evidence(scores.kind[done], sizes[left[here]], found)
+            left = left[~here]

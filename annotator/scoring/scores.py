@@ -1,0 +1,77 @@
+"""The scores, points and notes of many alleles, as columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.genome.changes import Kind
+from annotator.genome.transcripts import NO_TRANSCRIPT
+from annotator.notes import Note
+from annotator.scoring.tables import NO_POINTS, NO_SCORE
+from annotator.support.arrays import Array
+
+
+@dataclass
+class Scores:
+    """A row for each allele that gets any field, in order of allele."""
+
+    allele: Array  # its number among those that were asked for
+    transcript: Array
+    changed: Array  # whether there is a protein change: in `described`, or else in the next three
+    position: Array
+    ref: Array
+    alt: Array
+    described: Array  # the HGVS name of a change that is not of one residue
+    kind: Array
+    store: Array  # the number of the store that gave the score
+    score: Array  # in ten-thousandths, or NO_SCORE
+    with_cadd: Array
+    points: Array  # or NO_POINTS
+    note: Array
+
+    def __len__(self) -> int:
+        return len(self.allele)
+
+    def missense(self) -> Array:
+        """Gives the rows that have a `GAE`."""
+        return np.flatnonzero((self.score != NO_SCORE) & (self.kind == Kind.MISSENSE))
+
+    def take(self, rows: Array) -> "Scores":
+        return Scores(*(column[rows] for column in vars(self).values()))
+
+    def including(self, alleles: Array) -> "Scores":
+        """Adds an empty row for each of these alleles that has none."""
+        listed = np.zeros(max(alleles.max(initial=0), self.allele.max(initial=0)) + 1, bool)
+        listed[self.allele] = listed[alleles] = True
+        merged = Scores.blank(np.flatnonzero(listed))
+        rows = (np.cumsum(listed) - 1)[self.allele]
+        for name, column in vars(self).items():
+            getattr(merged, name)[rows] = column
+        return merged
+
+    def withhold_benign_points(self, flagged: Array, note: Note) -> None:
+        """Takes benign points from the flagged rows, and notes that on those that had any."""
+        withheld = flagged & (self.points < 0) & (self.points != NO_POINTS)
+        self.points[withheld] = NO_POINTS
+        self.note[withheld] |= note
+
+    @classmethod
+    def blank(cls, allele: Array) -> "Scores":
+        def column(value: object, dtype: type) -> Array:
+            return np.full(len(allele), value, dtype)
+
+        return cls(
+            allele,
+            transcript=column(NO_TRANSCRIPT, np.int32),
+            changed=column(False, bool),
+            position=column(0, np.int64),
+            ref=column(0, np.uint8),
+            alt=column(0, np.uint8),
+            described=column(None, object),
+            kind=column(Kind.MISSENSE, np.uint8),
+            store=column(0, np.int16),
+            score=column(NO_SCORE, np.int16),
+            with_cadd=column(NO_SCORE, np.int16),
+            points=column(NO_POINTS, np.int8),
+            note=column(Note.NONE, np.int16),
+        )

@@ -1,0 +1,181 @@
+"""Reads a score store: a folder of HDF5 files that never change, and a manifest that names them."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotator.errors import InputError
+from annotator.genome.changes import Change, Kind
+from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest, encode
+from annotator.scoring.tables import NO_SCORE, Tables, indel_sites, indel_terms
+from annotator.support import hdf5
+from annotator.support.arrays import Array
+
+MANIFEST = "manifest.json"
+STORE_FORMAT = 2  # format 1 has neither `uncalibrated` proteins nor the manifest's optional keys
+PACKAGED_STORE = Path(__file__).parents[1] / "data" / "store"
+
+
+class Entry(NamedTuple):
+    """The stored scores of one change, from a recipe that scores variant by variant."""
+
+    score: int
+    with_cadd: int
+
+
+def keys_of(digests: Array) -> Array:
+    """Gives the first 64 bits of hexadecimal digests, which are quicker to search."""
+    return np.frombuffer(bytes.fromhex(digests.tobytes().decode()), ">u8")[::2].astype(np.uint64)
+
+
+def key_of(protein: str) -> int:
+    return int(digest(protein)[:16], 16)
+
+
+class Part:
+    """One file of a store: proteins in order of digest, and their tracks with a row a residue."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = hdf5.File(path)
+        self.digests, self.lengths = self.file["digest"], self.file["length"]
+        self.keys = keys_of(self.digests)
+        self.first_rows = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+        self.tracks = {n: self.file.lazy(n) for n in ("missense", "indels") if n in self.file}
+
+    @cached_property
+    def first_row_of(self) -> dict[int, int]:
+        return dict(zip(self.keys.tolist(), self.first_rows.tolist(), strict=True))
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """Says which of the keys are here, and gives those proteins' first rows."""
+        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        (here,) = (self.keys[slots] == keys).nonzero()
+        return here, self.first_rows[slots[here]]
+
+    @cached_property
+    def uncalibrated(self) -> Array:
+        """Marks the proteins that were scored from inputs that calibration did not cover."""
+        marked = "uncalibrated" in self.file
+        return self.file["uncalibrated"] if marked else np.zeros(len(self.keys), bool)
+
+    def variants(self) -> Array:
+        return self.file["variants"] if "variants" in self.file else np.empty(0)
+
+    def sequence(self, slot: int) -> str:
+        first = int(self.first_rows[slot])
+        return self.file.lazy("sequence").span(first, first + self.lengths[slot]).tobytes().decode()
+
+
+class Store:
+    """A folder of scores. Where several of its parts have a protein, the last one wins."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.manifest: dict[str, Any] = json.loads((path / MANIFEST).read_bytes())
+            hdf5.check_format(path, self.manifest["format"], STORE_FORMAT)
+            self.description = str(self.manifest["description"])
+            self.tables = Tables.read(path / self.manifest["tables"])
+            self.parts = [Part(path / name) for name in self.manifest["parts"]]
+        except FileNotFoundError:
+            raise InputError(f"{path} is not a store: it has no {MANIFEST}") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"{path / MANIFEST} is damaged: {error!r}") from None
+
+    @property
+    def identity(self) -> str:
+        """A checksum that changes whenever a score does, since files are named after theirs."""
+        names = [self.manifest["tables"], *self.manifest["parts"]]
+        return hashlib.sha256(" ".join(names).encode()).hexdigest()[:12]
+
+    @cached_property
+    def uncalibrated(self) -> Array:
+        """The keys of the proteins whose scores earn no evidence points."""
+        keys = np.empty(0, np.uint64)
+        for part in self.parts:
+            not_superseded = keys[~np.isin(keys, part.keys)] if len(keys) else keys
+            keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
+        return keys
+
+    @cached_property
+    def entries(self) -> dict[int, dict[Change, Entry]]:
+        """The scores of single changes, by their protein's key. They win over the tracks."""
+        entries: dict[int, dict[Change, Entry]] = {}
+        for part in self.parts:
+            for protein, start, ref, alt, *scores in part.variants().tolist():
+                change = Change(start, ref.decode(), alt.decode())
+                entries.setdefault(int(protein[:16], 16), {})[change] = Entry(*scores)
+        return entries
+
+    def named(self, name: str) -> str | None:
+        """Gives the sequence of a protein that was built from a FASTA file under this id."""
+        for part in reversed(self.parts):
+            if "name" in part.file:
+                for slot in part.file["name_slot"][part.file["name"] == name.encode()]:
+                    return part.sequence(slot)
+        return None
+
+    def substitutions(self, keys: Array, position: Array, ref: Array, alt: Array) -> Array:
+        """Gives two rows: each one's score, and its score with CADD if an entry fixes that."""
+        scores = np.full((2, len(keys)), NO_SCORE, np.int16)
+        for part in self.parts:
+            here, first = part.find(keys)
+            if len(here) and "missense" in part.tracks:
+                codes = part.tracks["missense"][first + position[here]]
+                scores[0, here] = self.tables.substitutions(codes, ref[here], alt[here])
+        if self.entries:
+            for i, key in enumerate(keys.tolist()):
+                change = Change(int(position[i]), AMINO_ACIDS[ref[i]], AMINO_ACIDS[alt[i]])
+                scores[:, i] = self.entries.get(key, {}).get(change, scores[:, i])
+        return scores
+
+    def rows(self, track: str, key: int, sites: range) -> Array | None:
+        """Gives a protein's rows of a track at some residues, if the store has them."""
+        for part in reversed(self.parts):
+            first = part.first_row_of.get(key)
+            if first is not None and track in part.tracks:
+                return part.tracks[track].span(first + sites.start, first + sites.stop)
+        return None
+
+    def _exchanged(self, key: int, change: Change) -> int:
+        """Scores several exchanged residues by the highest of their own scores."""
+        ref, alt = encode(change.ref), encode(change.alt)
+        at = np.flatnonzero(ref != alt)
+        keys = np.full(len(at), key, np.uint64)
+        scores = self.substitutions(keys, change.start + at, ref[at], alt[at])[0]
+        return NO_SCORE if NO_SCORE in scores else int(scores.max())
+
+    def scores(self, changes: Sequence[tuple[int, str, Change]]) -> Array:
+        """Scores indels and changes of several residues, each given as (key, protein, change)."""
+        scores, indels = np.full(len(changes), NO_SCORE), []
+        for i, (key, protein, change) in enumerate(changes):
+            if entry := self.entries.get(key, {}).get(change):
+                scores[i] = entry.score
+            elif (kind := change.kind) == Kind.MISSENSE:
+                scores[i] = self._exchanged(key, change)
+            else:
+                tracks = self.rows("indels", key, indel_sites(change, len(protein)))
+                if tracks is not None:
+                    indels.append((i, kind, indel_terms(change, protein, tracks)))
+        if indels:
+            rows, kinds, terms = zip(*indels, strict=True)
+            scores[list(rows)] = self.tables.indels(kinds, terms)
+        return scores
+
+    def matrix(self, protein: str) -> Array | None:
+        """Gives scores by residue and substitute. The wild type and rare residues have NO_SCORE."""
+        codes = self.rows("missense", key_of(protein), range(len(protein)))
+        if codes is None:
+            return None
+        ref, alt = encode(protein)[:, None], np.arange(OTHER)
+        scores = self.tables.substitutions(codes[:, None], ref % OTHER, alt)
+        scores[(ref == alt) | (ref == OTHER)] = NO_SCORE
+        for change, (score, _) in self.entries.get(key_of(protein), {}).items():
+            if len(change.ref) == len(change.alt) == 1:
+                scores[change.start, AMINO_ACIDS.index(change.alt)] = score
+        return scores

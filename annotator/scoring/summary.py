@@ -1,0 +1,86 @@
+"""Counts of what was scored and what was not, and the highest-scoring alleles."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annotator.notes import Note
+from annotator.scoring.fields import Columns
+from annotator.scoring.scores import Scores
+from annotator.scoring.tables import NO_SCORE, SCALE
+from annotator.support.arrays import Array
+
+BINS = 20
+SCORE_FIELDS = ("GAE", "GAE_CADD", "SHINE")
+
+
+def _counted(values: Array) -> list[tuple[int, int]]:
+    """Gives each distinct value of some small integers, and how often it occurs."""
+    lowest = int(values.min(initial=0))
+    counts = np.bincount(values.astype(int) - lowest)
+    return [(value + lowest, int(counts[value])) for value in counts.nonzero()[0].tolist()]
+
+
+@dataclass
+class Summary:
+    """What a run found. Everything but `records` counts alleles."""
+
+    assembly: str | None = None
+    records: int = 0
+    histograms: Array = field(default_factory=lambda: np.zeros((len(SCORE_FIELDS), BINS), int))
+    points: Counter[int] = field(default_factory=Counter)
+    notes: Counter[str] = field(default_factory=Counter)
+    unscored: int = 0
+    top: list[dict[str, str]] = field(default_factory=list)  # VCF columns and our fields
+
+    @classmethod
+    def of(cls, records: int, scores: Scores, fields: Columns) -> "Summary":
+        summary = cls(records=records, unscored=int((scores.score == NO_SCORE).sum()))
+        for histogram, name in zip(summary.histograms, SCORE_FIELDS, strict=True):
+            bins = np.minimum(fields[name].values // (SCALE // BINS), BINS - 1)
+            histogram += np.bincount(bins, minlength=BINS)
+        summary.points.update(dict(_counted(fields["VA_ACMG"].values)))
+        for notes, count in _counted(scores.note[fields["VA_NOTE"].rows]):
+            summary.notes.update(dict.fromkeys(Note(notes).names, count))
+        return summary
+
+    def keep_top(
+        self, count: int, scores: Scores, values: Columns, variant: Callable[[int], dict[str, str]]
+    ) -> None:
+        """Lists the highest-scoring rows: their `variant`, and their values as text."""
+        rows = np.argsort(-scores.score, kind="stable")[:count]
+        for row in rows[scores.score[rows] != NO_SCORE].tolist():
+            self.top.append(variant(row))
+            for name, (present, texts) in values.items():
+                if (i := present.searchsorted(row)) < len(present) and present[i] == row:
+                    self.top[-1][name] = texts[i].decode()
+
+    def add(self, other: "Summary", top: int) -> None:
+        self.records += other.records
+        self.unscored += other.unscored
+        self.histograms += other.histograms
+        self.points += other.points
+        self.notes += other.notes
+        self.top = sorted(self.top + other.top, key=lambda v: -float(v.get("GAE") or v["SHINE"]))
+        del self.top[top:]
+
+    @property
+    def scored(self) -> dict[str, int]:
+        return dict(zip(SCORE_FIELDS, self.histograms.sum(1).tolist(), strict=True))
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """The count of every outcome and note, also where it is 0, so that samples line up."""
+        notes = {name: self.notes[name] for note in Note for name in note.names}
+        return self.scored | {"unscored": self.unscored} | notes
+
+    def __str__(self) -> str:
+        scored = ", ".join(f"{name} {count:,}" for name, count in self.scored.items())
+        notes = ", ".join(f"{name} {count:,}" for name, count in self.notes.most_common())
+        return (
+            f"{self.records:,} records on {self.assembly or 'an unknown assembly'}\n"
+            f"alleles scored: {scored}; not scored: {self.unscored:,}\n"
+            f"notes: {notes or 'none'}"
+        )

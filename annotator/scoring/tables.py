@@ -1,0 +1,100 @@
+"""The small tables that turn a store's per-residue bytes into scores and evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from math import log
+from pathlib import Path
+
+import numpy as np
+
+from annotator.genome.changes import Change, Kind
+from annotator.genome.sequences import AMINO_ACIDS, OTHER
+from annotator.support import hdf5
+from annotator.support.arrays import Array
+
+SCALE = 10_000  # scores are served as whole ten-thousandths
+NO_SCORE = -1
+NO_POINTS = -128
+CODEBOOK_UNIT = 256  # of a logit
+TRACK_UNIT = 8
+LONGEST_CALIBRATED = 10  # residues
+INDEL_TERMS = 8 + OTHER
+
+
+def to_score(logits: Array) -> Array:
+    return np.rint(SCALE / (1 + np.exp(-logits))).astype(np.int16)
+
+
+def to_logit(scores: Array) -> Array:
+    return np.log((scores + 0.5) / (SCALE - scores + 0.5))
+
+
+def indel_sites(change: Change, length: int) -> range:
+    """Gives the residues that describe an indel: those it removes, or those on either side."""
+    if change.ref:
+        return range(change.start, change.stop)
+    return range(change.start - 1, min(change.start + 1, length))
+
+
+def indel_terms(change: Change, protein: str, tracks: Array) -> list[float]:
+    """Gives the terms whose weighted sum is a normalised indel's logit.
+
+    The `tracks` are those at its sites. Column 0 is for deleting a residue, and column 1 for
+    inserting after it.
+    """
+    _, ref, alt = change
+    deletion, insertion = tracks.T.tolist()
+    mean = sum(deletion) / TRACK_UNIT / len(deletion)
+    repeat_length, _ = change.slack(protein)
+    inserted_shares = [alt.count(each) / len(alt) for each in AMINO_ACIDS] if alt else [0] * OTHER
+    return [
+        1,
+        max(deletion) / TRACK_UNIT,
+        mean,
+        insertion[0] / TRACK_UNIT,
+        log(1 + len(ref)),
+        log(1 + len(alt)),
+        log(1 + repeat_length),
+        log(change.size) * mean,
+        *inserted_shares,
+    ]
+
+
+@dataclass(frozen=True)
+class Tables:
+    codebooks: Array  # [stage, wild type, code, substitute]: a logit is the sum over stages
+    indel_weights: Array  # [kind, term]
+    cadd_join: Array  # [whole PHRED from 0, (intercept, slope)] on the logit; empty if none
+    points: Array  # [kind, score]
+
+    @classmethod
+    def read(cls, path: Path) -> "Tables":
+        file = hdf5.File(path)
+        return cls(*(file[field.name] for field in fields(cls)))
+
+    def write(self, path: Path) -> None:
+        hdf5.write(path, vars(self))
+
+    def substitutions(self, codes: Array, ref: Array, alt: Array) -> Array:
+        """Decodes scores. `codes[..., stage]`, `ref` and `alt` must broadcast together."""
+        _, _, count, width = self.codebooks.shape
+        # This is `book[ref, code, alt]`, which is much quicker with one flat index.
+        first = ref.astype(np.intp) * (count * width) + alt
+        stages = enumerate(self.codebooks)
+        logits = sum(book.take(first + codes[..., i] * np.intp(width)) for i, book in stages)
+        return to_score(np.asarray(logits) / CODEBOOK_UNIT)
+
+    def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]]) -> Array:
+        return to_score(np.vecdot(self.indel_weights[list(kinds)], np.array(terms)))
+
+    def with_cadd(self, scores: Array, phred: Array) -> Array:
+        if not len(self.cadd_join):
+            return np.full(len(scores), NO_SCORE)
+        knots = np.arange(len(self.cadd_join))
+        intercept, slope = (np.interp(phred, knots, column) for column in self.cadd_join.T)
+        return to_score(intercept + slope * to_logit(scores))
+
+    def evidence(self, kinds: Array, sizes: Array, scores: Array) -> Array:
+        """Gives the points of scores. Changes longer than any in calibration get NO_POINTS."""
+        longest = np.where(kinds == Kind.MISSENSE, 1, LONGEST_CALIBRATED)
+        return np.where(sizes <= longest, self.points[kinds, scores], NO_POINTS)

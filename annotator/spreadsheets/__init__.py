@@ -1,0 +1,1 @@
+"""Reads and writes tables, as people type them and spreadsheets save them."""

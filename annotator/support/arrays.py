@@ -1,0 +1,57 @@
+"""Array idioms that NumPy lacks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def objects(values: Sequence[object]) -> Array:
+    """Gives an array that holds each value as it is, even one that is a sequence."""
+    return np.fromiter(values, object, len(values))
+
+
+def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Lists every member of every range. Gives each one's range, and the members themselves.
+
+    >>> [part.tolist() for part in expand(np.array([5, 0, 2]), np.array([7, 0, 3]))]
+    [[0, 0, 2], [5, 6, 2]]
+    """
+    sizes = np.maximum(stops - starts, 0)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(len(owners)) + (starts + sizes - np.cumsum(sizes))[owners]
+
+
+def run_starts(values: Array) -> Array:
+    """Marks each value that differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+class Intervals:
+    """Half-open intervals in order of start, which may overlap."""
+
+    def __init__(self, starts: Array, stops: Array) -> None:
+        self.starts, self.stops = starts, stops
+        # Item i is the furthest stop of the first i intervals.
+        self._reach = np.maximum.accumulate(np.r_[np.int64(-1), stops])
+
+    def __or__(self, other: "Intervals") -> "Intervals":
+        starts, stops = np.r_[self.starts, other.starts], np.r_[self.stops, other.stops]
+        order = np.argsort(starts, kind="stable")
+        return Intervals(starts[order], stops[order])
+
+    def touch(self, starts: Array, stops: Array) -> Array:
+        """Says for each query whether it overlaps any interval."""
+        return self._reach[self.starts.searchsorted(stops)] > starts
+
+    def overlaps(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        """Gives every overlapping pair, as the numbers of the queries and of the intervals."""
+        first = self._reach[1:].searchsorted(starts, "right")
+        queries, found = expand(first, self.starts.searchsorted(stops))
+        real = self.stops[found] > starts[queries]
+        return queries[real], found[real]

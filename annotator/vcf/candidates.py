@@ -1,0 +1,42 @@
+"""The alleles of a batch that lie near a gene, each with the record that it came from."""
+
+import numpy as np
+
+from annotator.genome.changes import Change
+from annotator.support.arrays import Array, Intervals
+from annotator.vcf.batch import Batch
+from annotator.vcf.cadd_fields import CaddFields, Site
+from annotator.vcf.cadd_file import CaddFile
+
+
+class Candidates:
+    """Alleles are numbered through all the records, in order."""
+
+    def __init__(self, batch: Batch, regions: Intervals) -> None:
+        self.batch, records = batch, batch.near(regions)
+        self.alleles, counts = batch.alleles(records)
+        self.record = np.repeat(records, counts)
+        self.alt_count = np.repeat(counts, counts)  # of the allele's record
+        first_of_record = np.repeat(np.cumsum(counts) - counts, counts)
+        self.slot = np.arange(len(self.record)) - first_of_record  # its place among the ALTs
+
+    def phred(self, cadd: CaddFile | CaddFields, numbers: Array) -> Array:
+        """Gives CADD PHRED for some of the alleles, or NaN."""
+        if isinstance(cadd, CaddFile):
+            wanted = zip(self.alleles.loci[numbers].tolist(), numbers.tolist(), strict=True)
+            return np.array(
+                cadd.values([Change(at, *self.alleles.spelling(i)) for at, i in wanted])
+            )
+        records = self.record[numbers]
+        if not cadd.may_be_in(self.batch.info_text(records, cadd.keys)):
+            return np.full(len(numbers), np.nan)
+        infos, spelt = self.batch.infos(records, cadd.keys), self.batch.spellings(records)
+        sites = zip(infos, spelt, self.slot[numbers].tolist(), strict=True)
+        return np.array([cadd.value(Site(info, ref, alts, i)) for info, (ref, alts), i in sites])
+
+    def variant(self, number: int) -> dict[str, str]:
+        """Gives the VCF columns that name an allele."""
+        chrom, name = self.batch.names(self.record[number])
+        position = str(self.batch.position(self.record[number]))
+        ref, alt = self.alleles.spelling(number)
+        return {"CHROM": chrom, "POS": position, "ID": name, "REF": ref, "ALT": alt}

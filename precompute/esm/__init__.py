@@ -1,0 +1,1 @@
+"""Runs the pretrained ESM models, and caches what they give."""

@@ -1,0 +1,1 @@
+"""Measures stored scores against labels, beside those of other predictors."""

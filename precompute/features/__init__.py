@@ -1,1 +1,0 @@
-"""Per-residue features, from the sequence, its relatives and its contact graph."""

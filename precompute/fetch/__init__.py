@@ -1,0 +1,1 @@
+"""Downloads MANE, structures, alignments and labels from their owners' services."""

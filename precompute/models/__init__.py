@@ -1,1 +1,0 @@
-"""The trained parts: the graph autoencoder, the heads, and the codebooks."""

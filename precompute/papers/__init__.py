@@ -1,1 +1,0 @@
-"""The two published methods, as recipes of the one pipeline."""

@@ -1,0 +1,1 @@
+"""The packaged method, which scores every substitution and indel of a protein at once."""

@@ -1,0 +1,67 @@
+"""Which features a model reads, by the names that `features` gives them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class FeatureNames(NamedTuple):
+    sites: Sequence[str]
+    own: Sequence[str]  # of the sites' features, those that the trees see beside each substitute
+    substitutes: Sequence[str]
+
+
+def _each(prefixes: str, names: str | Sequence[str]) -> list[str]:
+    """Joins every prefix to every name.
+
+    >>> _each("a b", "x y")
+    ['a.x', 'a.y', 'b.x', 'b.y']
+    """
+    names = names.split() if isinstance(names, str) else names
+    return [f"{prefix}.{name}" for prefix in prefixes.split() for name in names]
+
+
+# These are also pooled over neighbours in sequence and in space, and over the protein.
+POOLED = [
+    *_each("esm", "mean_other entropy"),
+    *_each("tolerance", "orthologues paralogues"),
+    *_each("orthologues", "other_kinds nearest_other gaps"),
+    *_each("paralogues", "depth variability"),
+    "shape.distant_contacts",
+    "wild.hydropathy",
+]
+_CHEMISTRY = "hydropathy volume charge helix_cost"
+_UNPOOLED = [
+    "esm.surprise",
+    *_each("liked", _CHEMISTRY),
+    *_each("orthologues", "depth variability entropy likest_other wild_divergence"),
+    *_each("orthologues", "flank_divergence other_similarity nearest_gap likest_gap pace"),
+    *_each("paralogues", "entropy other_kinds nearest_other likest_other wild_divergence"),
+    *_each("paralogues", "flank_divergence other_similarity"),
+    *_each("shape", "modelled contacts far_contacts four_before three_before three_after"),
+    *_each("shape", "four_after contacts_around contacts_three_steps_around"),
+    *_each("shape", "contacts_of_distant contact_order"),
+    *_each("wild", "volume charge helix_cost aromatic branched glycine cysteine"),
+    *_each("repeat", "run share strongest_period mean_period"),
+]
+
+# A model of format 1 records no names, and reads these. So this list never changes.
+FORMAT_1 = FeatureNames(
+    sites=[
+        *POOLED,
+        *_each("within_1 within_4 within_15", POOLED),
+        *_each("within_60", POOLED[:6]),
+        *_each("contacts distant_contacts protein", POOLED),
+        *_UNPOOLED,
+        *_each("place", "from_start from_end length"),
+    ],
+    own=[*POOLED, *_UNPOOLED],
+    substitutes=[
+        *_each("esm", "log_probability over_wild over_mean"),
+        *_each("tolerance", "orthologues paralogues"),
+        *_each("orthologues paralogues", "seen frequency nearest likest similar_seen"),
+        "blosum",
+        *_each("change", _CHEMISTRY),
+        *_each("new", f"{_CHEMISTRY} aromatic branched glycine cysteine"),
+    ],
+)
+NEW_MODELS = FORMAT_1  # what `train` gives a model

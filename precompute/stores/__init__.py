@@ -1,0 +1,1 @@
+"""Builds, writes, merges and verifies the stores that the annotator reads."""

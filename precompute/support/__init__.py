@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of proteins: text files, checksums and worker processes."""

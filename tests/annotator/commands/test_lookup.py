@@ -1,0 +1,188 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from annotator import Annotator, Matrix, cli
+from annotator.reports.heat_map import colour, heat_map
+from annotator.scoring.fields import FIELDS
+
+SVG = "{http://www.w3.org/2000/svg}"
+CHANGES = ["p.Arg175His", "p.Phe508del"]
+
+
+@pytest.fixture
+def lookup(capfd, tmp_path, known_store):
+    """The exit code, the rows and standard error."""
+
+    def run(*arguments, table=None):
+        if table is not None:
+            path = tmp_path / "table.csv"
+            path.write_bytes(table.encode() if isinstance(table, str) else table)
+            arguments = (*arguments, "--table", path)
+        code = cli.run(["lookup", f"--store={known_store}", *map(str, arguments)])
+        out, err = capfd.readouterr()
+        return code, list(csv.DictReader(io.StringIO(out), dialect="excel-tab")), err
+
+    return run
+
+
+def fields(row):
+    return {field: row[field] for field in FIELDS if row[field] != "."}
+
+
+def test_gives_what_the_command_writes(lookup, tmp_path, known_store):
+    (tmp_path / "in.vcf").write_text(
+        "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+        "17\t7675088\t.\tC\tT\t.\t.\tCADD_PHRED=23.5\n7\t117559590\t.\tATCT\tA\t.\t.\t.\n"
+    )
+    options = [f"-o{tmp_path}/out.vcf", "--assembly=GRCh38", f"--store={known_store}"]
+    assert cli.run([f"{tmp_path}/in.vcf", *options]) == 0
+    infos = [line.split("\t")[7] for line in (tmp_path / "out.vcf").read_text().splitlines()[-2:]]
+    expected = [dict(pair.split("=") for pair in info.split(";")) for info in infos]
+    del expected[0]["CADD_PHRED"]
+
+    table = "variant;CADD PHRED\n17-7675088-C-T;23,5\nchr7:117559590 ATCT>A;\n"
+    assert [fields(row) for row in lookup(table=table)[1]] == expected
+    expected[0].pop("GAE_CADD")
+    code, rows, _ = lookup("TP53:p.R175H", "CFTR:p.Phe508del")
+    assert (code, [fields(row) for row in rows]) == (0, expected)
+
+
+def test_names_the_assembly(lookup):
+    _, (row,), _ = lookup("17-7578406-C-T", "--assembly", "grch37")
+    assert (row["assembly"], row["VA_HGVSP"]) == ("GRCh37", "p.Arg175His")
+
+
+def test_points_out_positions_of_the_other_assembly(lookup):
+    code, (wrong, intergenic, stop), err = lookup("7-140453136-A-T", "1-20000-A-G", "TP53:R175*")
+    assert (code, fields(wrong)) == (0, {})
+    assert wrong["message"] == "check --assembly: on GRCh37 it is BRAF p.Val600Glu"
+    assert intergenic["message"] == stop["message"] != wrong["message"]
+    assert err.endswith("not on GRCh38: 1 of 3\n")
+
+
+def test_says_what_it_did_not_score_or_check(lookup):
+    protein = Annotator().matrix("TP53").sequence
+    queries = [f"TP53:{r}{i}{'A' if r != 'A' else 'S'}" for i, r in enumerate(protein[1:], 2)]
+    code, (stop, *rows), _ = lookup("TP53:p.R175*", *queries)
+    assert (code, fields(stop)) == (0, {})
+    assert "neither missense nor in-frame" in stop["message"]
+    assert all(row["VA_ACMG"].startswith("-") == ("splice" in row["message"]) for row in rows)
+    assert {"splice" in row["message"] for row in rows} == {False, True}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "chrom,pos,ref,alt\n17,7675088,C,T\n7,117559590,ATCT,A\n",
+        '\ufeff"#CHROM";"Pos";"REF";"Alt"\r\nchr17;7.675.088;c;t\r\n;;;\r\n7;117559590,0;ATCT;A',
+        'Variants\r\rChr\tPosition\tRef\tAlt\t\r17\t"7,675,088"\tC\tT\t\r7\t117559590\tATCT\tA\t\r',
+        "sep=;\nGene Symbol;Protein change\nTP53;R175H\nGene Symbol;Protein change\nCFTR;F508del",
+        'Gene,Variant,Note\nTP53, p.(Arg175His) ,"two\nlines"\nCFTR,7-117559590-ATCT-A\n',
+        "chr,pos,ref,alt,gene,hgvsp\n17,7675088,C,T,,\n7,117559591,TCT,-,CFTR,p.F508del\n",
+        "chrom,pos,ref,alt\n17.0,7.675088E+06,C,T\n7.0,117559590.0,ATCT,A\n",
+        " Gene \t Protein change \nTP53\tR175H\nCFTR\tF508del\n",
+        "gene  hgvsp\nTP53  p.R175H\nCFTR  p.F508del\n",
+        "variant,cadd_phred\nTP53:p.R175H,n/a\nCFTR:p.F508del,NaN\n",
+        'Variants\nvariant,note\nTP53:p.R175H,"hot" spot\nCFTR:p.F508del,\n',
+        "chr;pos;ref;alt;build\n17,0;7675088;C;T;38\n7,0;117559590;ATCT;A;hg38\n",
+        "TP53:p.R175H\n\n7,117559590,ATCT,A\n",
+    ],
+)
+def test_reads_tables_as_they_are_saved(lookup, table):
+    code, rows, _ = lookup(table=table)
+    assert (code, [row["VA_HGVSP"] for row in rows]) == (0, CHANGES)
+
+
+def test_bad_rows_keep_their_place_and_fail_the_run(lookup):
+    bad = {
+        "17,7.68E+06,C,T,,hg38": "not a whole number",
+        "17,7675088,C,-,,hg38": "no whole variant",
+        "17,7675088,C,T,-0.3,hg38": "not a number from 0 to 99",
+        "17,7578406,C,T,,hg19": "its assembly is hg19",
+        "17,7675088,C,T,23,5,hg38": "it has 7 cells",
+        "Total,5,C,T,,": "not a human contig",
+    }
+    table = "\n".join(["Title", "chr,pos,ref,alt,cadd_phred,build", *bad, "17,7675088,C,T,,GRCh38"])
+    code, (*rows, good), err = lookup(table=table)
+    assert (code, good["VA_HGVSP"]) == (1, "p.Arg175His")
+    above, *lines, total = err.splitlines()
+    assert above.endswith("not read: 1")
+    assert "6 of 7 variants" in total
+    for number, (row, line, message) in enumerate(zip(rows, lines, bad.values(), strict=True), 3):
+        assert not fields(row)
+        assert message in row["message"]
+        assert f"line {number}: " in line
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("", "no row names a variant"),
+        ("sample,where\nA,17\n", "chrom, pos, ref and alt"),
+        ("variant\nTP53:p.R175H\n".encode("utf-16"), "CSV UTF-8"),
+        ("variant,Variant\nTP53:p.R175H,TP53:p.R175C\n", "two columns are named"),
+        ('variant,note\nTP53:p.R175H,"open\nTP53:p.R175C,lost\n', "quotation mark"),
+    ],
+)
+def test_unreadable_tables_name_the_cause(lookup, table, message):
+    code, rows, err = lookup(table=table)
+    assert (code, rows) == (1, [])
+    assert message in err
+
+
+def test_a_byte_that_is_not_utf8_spoils_only_its_variant(lookup):
+    code, rows, err = lookup(table=b"gene,hgvsp\nTP53\xa0,R175H\nCFTR,F508del\n")
+    assert (code, [row["VA_HGVSP"] for row in rows]) == (1, [".", "p.Phe508del"])
+    assert "line 2: no gene, transcript or stored protein is named TP53?" in err
+
+
+def test_a_tables_own_cells_come_back_as_text(lookup):
+    table = 'variant,=a,depth,GAE,note\nTP53:p.R175H,@b,-1.5,old,"""=c\t=d"\n=1+1,+e,-2+3,,\n'
+    _, (first, second), _ = lookup(table=table)
+    assert list(first.values())[-3:] == ["'@b", "-1.5", '"=c =d']
+    assert (second["variant"], second["'=a"], second["depth"]) == ("'=1+1", "'+e", "'-2+3")
+    assert first["GAE"] != "old"
+
+
+def test_plot_has_a_cell_for_each_score_and_marks_the_variants(lookup, tmp_path):
+    code, rows, _ = lookup("HBB", "HBB:p.E7V", "HBB:p.F42_F43del", "--plot", tmp_path / "p.svg")
+    assert (code, len(rows)) == (0, 2)
+    svg = ElementTree.parse(tmp_path / "p.svg").getroot()
+    assert svg.find(f"{SVG}title").text.startswith("HBB (NM_000518")
+    paths = list(svg.iter(f"{SVG}path"))
+    assert sum(path.get("d").count("M") for path in paths) == 147 * 22
+    marks = [(m.get("x"), m.get("y")) for m in svg.iter(f"{SVG}rect") if m.get("class") == "mark"]
+    assert marks == [("59", "19"), ("409", "209"), ("419", "209")]
+
+    (stroke,) = (p.get("stroke") for p in svg.find(f"{SVG}g/{SVG}g") if "M6 2.5h" in p.get("d"))
+    drawn, exact = (list(bytes.fromhex(c[1:])) for c in (stroke, colour(float(rows[0]["GAE"]))))
+    assert drawn == pytest.approx(exact, abs=13)  # half a shade, and rounding
+
+
+def test_a_duplication_is_marked_as_an_insertion(lookup, tmp_path):
+    assert lookup("HBB:p.K9dup", "--plot", tmp_path / "p.svg")[0] == 0
+    [mark] = ElementTree.parse(tmp_path / "p.svg").iterfind(f".//{SVG}rect[@class='mark']")
+    assert (mark.get("x"), mark.get("y")) == ("79", "219")
+
+
+def test_markup_in_a_proteins_name_stays_text():
+    name = "</title><script>a&b</script>"
+    matrix = Matrix("MK", np.full((2, 20), np.nan), np.ones(2), np.zeros(2))
+    svg = ElementTree.fromstring(heat_map(name, matrix))
+    assert svg.find(f"{SVG}title").text == name
+    assert not list(svg.iter(f"{SVG}script"))
+
+
+@pytest.mark.parametrize(
+    ("queries", "name", "message"),
+    [(["HBB", "TP53"], "p.svg", "one protein"), (["HBB"], "p.png", "must end in .svg")],
+)
+def test_a_refused_plot_leaves_no_file(lookup, tmp_path, queries, name, message):
+    code, _, err = lookup(*queries, "--plot", tmp_path / name)
+    assert code
+    assert message in err
+    assert not list(tmp_path.iterdir())

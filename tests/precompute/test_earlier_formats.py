@@ -1,0 +1,64 @@
+"""Stores and models of format 1 open, and give the scores that they gave in release 0.1.1.
+
+That release trained and built format_1.tar.xz, on the made-up labels of `tests.builders`. The
+networks' weights were rounded before the stores were built, to keep the archive small.
+"""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from annotator import Annotator
+from tests.builders.training import precompute
+
+RECIPES = "default", "contact-128-node", "atomic-128-pooled", "shine-esm2"
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format_1")
+    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def answers(old, recipe, store):
+    """The fields that release 0.1.1 gave, and those that the store gives now."""
+    then = json.loads((old / "answers.json").read_text())[recipe]
+    now = Annotator(store).score_many(list(then), [25] * len(then))
+    return list(then.values()), [each.fields() for each in now]
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_store_gives_the_same_answers_and_can_be_merged(old, recipe, tmp_path):
+    store = old / f"{recipe}-store"
+    assert precompute("verify", store) == precompute("merge", "--store", tmp_path, store) == 0
+    for each in (store, tmp_path):
+        then, now = answers(old, recipe, each)
+        assert then == now
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_model_builds_the_same_scores(old, recipe, tmp_path):
+    given = f"--model={old / recipe}", f"--fasta={old}/new.fa", f"--structures={old}/new.pdb"
+    assert precompute("build", "--store", tmp_path, *given) == 0
+    then, now = (
+        np.array([[row["GAE"], row["SHINE"]] for row in rows], float)
+        for rows in answers(old, recipe, tmp_path)
+    )
+    assert np.array_equal(np.isnan(then), np.isnan(now))
+    rounding = 0.02 if recipe in ("default", "shine-esm2") else 0.001  # of the language model
+    assert np.nanmean(np.abs(then - now)) < rounding < np.nanstd(then)
+
+
+def test_a_store_can_be_added_to(old, tmp_path):
+    store = shutil.copytree(old / "default-store", tmp_path / "store")
+    (tmp_path / "in.fa").write_text(">more\nMKTAYIAKQR")
+    given = f"--model={old}/default", f"--fasta={tmp_path}/in.fa"
+    assert precompute("build", "--store", store, *given) == 0
+    then, now = answers(old, "default", store)
+    assert then == now and Annotator(store).score("more:p.K2W").gae is not None
