@@ -45,6 +45,14 @@ def _snvs(data: Path, sample: str) -> pd.DataFrame:
     return table.assign(build=sample[:6], chrom=table["chrom"].str.removeprefix("chr"))
 
 
+def _mitochondrial_gff(genes: Path, target: Path) -> Path:
+    """RefSeq has no transcripts for these genes, so they go by their proteins' ids."""
+    line = "chrM\t.\tCDS\t{start}\t{end}\t.\t{strand}\t0\ttranscript_id={protein_id};gene={gene}\n"
+    rows = read_table(genes, ["protein_id"]).to_dict("records")
+    target.write_text("".join(line.format_map(row) for row in rows))
+    return target
+
+
 def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
     def saved(name: str, table: pd.DataFrame) -> Path:
         table.to_csv(scratch / name, sep="\t", index=False)
@@ -55,13 +63,21 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
         f"--alignments={data}/alignments/mammals.tar.xz",
     ]
     if step == "index":
+        folder = data / "transcripts"
         return [
             "transcripts",
             f"--store={out}",
-            f"--gff={data}/transcripts/mane.GRCh38.gff3.gz",
-            f"--fasta={data}/transcripts/mane.cds.fa.gz",
-            f"--mane-summary={data}/transcripts/MANE.GRCh38.v1.5.summary.txt.gz",
+            *(f"--gff={folder}/{name}.GRCh38.gff3.gz" for name in ("mane_missing", "mane")),
+            *(f"--fasta={folder}/{name}.cds.fa.gz" for name in ("mane_missing", "mane")),
+            f"--gff={_mitochondrial_gff(folder / 'chrM.genes.tsv.gz', scratch / 'chrM.gff3')}",
+            f"--fasta={data}/genome/chrM.fa.gz",
+            f"--mane-summary={folder}/MANE.GRCh38.v1.5.summary.txt.gz",
             f"--chain={data}/genome/hg19ToHg38.over.chain.gz",
+            *("--placements", "GRCh38", f"{folder}/mane_patch_genes.GRCh38.tsv.gz"),
+            *("--placements", "GRCh37", f"{folder}/mane.GRCh37.tsv.gz"),
+            *("--isoforms", "GRCh38", f"{folder}/refseq_isoforms.GRCh38.tsv.gz"),
+            *("--isoforms", "GRCh37", f"{folder}/refseq_isoforms.GRCh37.tsv.gz"),
+            f"--grch37-differences={folder}/GRCh37_coding_differences.tsv.gz",
         ]
     if step == "store":
         return ["build", f"--store={out}", "--scores-only", *sources]

@@ -9,7 +9,7 @@ import numpy as np
 from annotator.commands import options
 from annotator.errors import InputError
 from annotator.export import sites, vep
-from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, contig_code
+from annotator.genome.contigs import CONTIG_SHIFT, MITOCHONDRION, contig_code
 from annotator.scoring.scorer import Scorer
 from annotator.support.arrays import Array
 from annotator.vcf.header import provenance
@@ -19,11 +19,12 @@ def _chosen_exons(
     scorer: Scorer, assembly: str, genes: Sequence[str], chromosomes: Sequence[str]
 ) -> Array:
     """Gives the exons of any of the genes or chromosomes."""
-    exons = scorer.transcripts.on(assembly).exons
-    wanted = {name: np.isin(exons["transcript"], scorer.transcripts.named(name)) for name in genes}
+    index = scorer.transcripts
+    exons = index.on(assembly).exons
+    wanted = {name: np.isin(exons["transcript"], index.copies(index.named(name))) for name in genes}
     for name in chromosomes:
-        if contig_code(name) >= len(CHROMOSOMES):
-            raise InputError(f"{name} is not one of the chromosomes 1 to 22, X and Y")
+        if contig_code(name) > MITOCHONDRION:
+            raise InputError(f"{name} is not one of the chromosomes 1 to 22, X, Y and M")
         wanted[name] = exons["start"] >> CONTIG_SHIFT == contig_code(name)
     for name, found in wanted.items():
         if not found.any():

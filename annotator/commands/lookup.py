@@ -16,13 +16,14 @@ from annotator.names import hgvs
 from annotator.names.variants import genomic_allele, protein_name
 from annotator.reports.heat_map import heat_map
 from annotator.scoring.annotation import Annotation
-from annotator.scoring.fields import FIELDS
+from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
 from annotator.spreadsheets import variant_lists
 from annotator.spreadsheets.tsv import as_tsv
 from annotator.spreadsheets.variant_lists import Row, Table
 from annotator.support.files import published
 
-COLUMNS = ("variant", "assembly", *FIELDS, "message")
+_SHOWN = [name for name in FIELDS if name not in FROM_GENOTYPES]
+COLUMNS = ("variant", "assembly", *_SHOWN, "message")
 _UNSCORED = "neither missense nor in-frame on a transcript of the index"
 _UNCHECKED = "benign points not checked for a nearby splice junction: give the genomic variant"
 _NO_HEADER = (
@@ -36,8 +37,8 @@ Result = Annotation | InputError
 def _cells(row: Row, result: Result) -> list[str]:
     """Gives the cells of our fields, and the message."""
     if isinstance(result, InputError):
-        return [*"." * len(FIELDS), f"error: {result}"]
-    values = (f"{v:.4f}" if isinstance(v, float) else v for v in result.fields().values())
+        return [*"." * len(_SHOWN), f"error: {result}"]
+    values = (f"{v:.4f}" if isinstance(v, float) else v for v in map(result.fields().get, _SHOWN))
     message = row.caution or (_UNSCORED if result == Annotation() else ".")
     if (result.acmg or 0) < 0 and not genomic_allele(row.variant.strip()):
         message = _UNCHECKED
@@ -49,7 +50,7 @@ def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
     kept = [
         i
         for i, name in enumerate(table.header)
-        if name not in FIELDS and (name or any(row.cells[i] for row in table.rows))
+        if name not in _SHOWN and (name or any(row.cells[i] for row in table.rows))
     ]
     names = [table.header[i] for i in kept]
     lines = [[*COLUMNS, *(f"input_{name}" if name in COLUMNS else name for name in names)]]

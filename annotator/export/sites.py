@@ -7,20 +7,28 @@ import numpy as np
 
 from annotator.export import indexed
 from annotator.genome.alleles import Alleles
-from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS
+from annotator.genome.contigs import (
+    CONTIG_SHIFT,
+    LENGTHS,
+    MITOCHONDRION,
+    RCRS_LENGTH,
+    is_rcrs,
+    place,
+)
 from annotator.genome.sequences import BASES
 from annotator.genome.transcripts import Transcripts
-from annotator.scoring.fields import FIELDS, columns, definition, spelt
+from annotator.scoring.fields import FIELDS, FROM_GENOTYPES, columns, definition, spelt
 from annotator.scoring.scorer import Scorer
 from annotator.support.arrays import Array, expand, run_starts
 from annotator.support.files import published
 from annotator.support.texts import ALL, Piece, joined, packed
 from annotator.vcf.info import labelled
 
-EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE")]
+EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE", *FROM_GENOTYPES)]
 _LIMITS = (
     "##vcfAnnotateExport=sites: missense SNVs only. It holds no indel, MNV or GAE_CADD, and no "
-    "note on a gene that has no transcript; a variant that is absent is not thereby benign. "
+    "note on unscored sequence or shared codons; "
+    "a variant that is absent is not thereby benign. "
     "bcftools annotates one ALT of a record: split records first, with bcftools norm -m- -f."
 )
 _BATCH = 40  # exons
@@ -34,10 +42,18 @@ def _batches(exons: Array) -> list[Array]:
     return np.split(exons, np.union1d(apart[_BATCH::_BATCH], contigs[1:]))
 
 
-def _snvs(index: Transcripts, exons: Array) -> Alleles:
-    """Gives the three substitutions of every base, sorted. REF is read from the transcripts."""
+def _contig_name(code: int, prefix: str) -> str:
+    chromosome, _ = place(code << CONTIG_SHIFT)
+    return "chrM" if prefix and code == MITOCHONDRION else prefix + chromosome
+
+
+def _snvs(index: Transcripts, exons: Array, differences: Array) -> Alleles:
+    """Gives every base's three substitutions, sorted. REF is the assembly's own base."""
     owner, loci = expand(exons["start"], exons["start"] + exons["length"])
     bases = index.bases_at(exons.take(owner), loci).base
+    own = differences[(differences["locus"] >= loci.min()) & (differences["locus"] <= loci.max())]
+    for locus, base in own.tolist():
+        bases[loci == locus] = base
     sites = np.unique(loci * 4 + bases)  # overlapping exons share their bases
     loci, ref = np.divmod(np.repeat(sites, 3), 4)
     others = np.tile(np.arange(3), len(sites))
@@ -45,11 +61,11 @@ def _snvs(index: Transcripts, exons: Array) -> Alleles:
 
 
 def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
-    alleles = _snvs(scorer.transcripts, exons)
+    alleles = _snvs(scorer.transcripts, exons, scorer.transcripts.on(assembly).differences)
     scores = scorer.alleles(alleles, assembly)
-    scores = scores.take(np.flatnonzero(scores.changed))
+    scores = scores.take(np.flatnonzero(scores.changed | (scores.note != 0)))
     loci, ref, alt = (part[scores.allele] for part in (alleles.loci, alleles.ref, alleles.alt))
-    start = f"{prefix}{CHROMOSOMES[exons['start'][0] >> CONTIG_SHIFT]}\t%d".encode()
+    start = f"{_contig_name(exons['start'][0] >> CONTIG_SHIFT, prefix)}\t%d".encode()
     first = run_starts(loci)
     places = packed([start % at for at in (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()])
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
@@ -73,17 +89,19 @@ def write(
     is_vcf = path.name.endswith(".vcf.gz")
     header = [*map(definition, EXPORTED), *header, _LIMITS]
     if is_vcf:
-        lengths = zip(CHROMOSOMES, LENGTHS[assembly], strict=True)
-        contigs = [f"##contig=<ID={prefix}{name},length={length}>" for name, length in lengths]
+        lengths = enumerate([*LENGTHS[assembly], RCRS_LENGTH])
+        contigs = [f"##contig=<ID={_contig_name(i, prefix)},length={n}>" for i, n in lengths]
         names = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
         start, copied = ["##fileformat=VCFv4.2", *contigs], [f"INFO/{f}" for f in EXPORTED]
     else:
         names = copied = ["CHROM", "POS", "REF", "ALT", *EXPORTED]
         start = []
-    counts = []
+    counts, exons = [], scorer.transcripts.on(assembly).exons if exons is None else exons
+    if not is_rcrs(_contig_name(MITOCHONDRION, prefix), "", assembly):
+        exons = exons[exons["start"] >> CONTIG_SHIFT != MITOCHONDRION]
 
     def rows() -> Iterator[bytes]:
-        for batch in _batches(scorer.transcripts.on(assembly).exons if exons is None else exons):
+        for batch in _batches(exons) if len(exons) else ():
             text = _rows(scorer, assembly, batch, prefix, is_vcf)
             counts.append(text.count(b"\n"))
             yield text

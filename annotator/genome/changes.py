@@ -89,6 +89,12 @@ class Change(NamedTuple):
         change = self.trimmed()
         return change.slid(change.slack(sequence)[1])
 
+    def overlaps(self, other: "Change") -> bool:
+        """Says whether two trimmed changes cannot both be made to one sequence."""
+        if not (self.ref or other.ref):
+            return self.start == other.start
+        return self.start < other.stop and other.start < self.stop
+
     def apply(self, sequence: str) -> str:
         return sequence[: self.start] + self.alt + sequence[self.stop :]
 

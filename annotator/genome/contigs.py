@@ -22,10 +22,12 @@ LENGTHS = {
 }  # fmt: skip
 ASSEMBLIES = tuple(LENGTHS)
 
-# Callers mask these copies of X's pseudoautosomal genes, and MANE places the genes on X.
-PSEUDOAUTOSOMAL_Y = {
-    "GRCh37": ((10000, 2649520), (59034049, 59363566)),
-    "GRCh38": ((10000, 2781479), (56887902, 57217415)),
+RCRS_LENGTH = 16569  # of the mitochondrial sequence that both assemblies have
+
+# The stretches that X and Y share: each one's start on X, its start on Y, and its length.
+PSEUDOAUTOSOMAL = {
+    "GRCh37": ((60000, 10000, 2639520), (154931043, 59034049, 329517)),
+    "GRCh38": ((10000, 10000, 2771479), (155701382, 56887902, 329513)),
 }
 
 _NAMES = {name: code for code, name in enumerate(CHROMOSOMES)}
@@ -59,7 +61,17 @@ def locus(contig: str, position: int) -> int:
 def place(locus: int) -> tuple[str, int]:
     """Gives a locus's chromosome, without `chr`, and its position."""
     code, position = divmod(locus, 1 << CONTIG_SHIFT)
-    return CHROMOSOMES[code], position
+    return "MT" if code == MITOCHONDRION else CHROMOSOMES[code], position
+
+
+def is_rcrs(name: str, length: str, assembly: str | None) -> bool:
+    """Says whether a mitochondrial contig surely is the rCRS, given its length if a header has it.
+
+    UCSC's hg19 has another sequence, of 16,571 bases, under the name chrM.
+    """
+    if length.isdecimal():
+        return int(length) == RCRS_LENGTH
+    return assembly == "GRCh38" or name.upper().removeprefix("CHR") != "M"
 
 
 _ASSEMBLY_NAMES = {

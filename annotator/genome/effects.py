@@ -7,20 +7,22 @@ import numpy as np
 from annotator.genome.alleles import NO_BASE, Alleles
 from annotator.genome.changes import Change
 from annotator.genome.exon_effect import Effect, exon_effect
+from annotator.genome.placement import SPLICE_REGION, Placement
 from annotator.genome.sequences import (
     AMINO_ACIDS,
-    GENETIC_CODE,
     OTHER,
     RESIDUE_CODES,
     encode,
     reverse_complement,
 )
-from annotator.genome.transcripts import SPLICE_REGION, Placement, Transcripts
-from annotator.notes import Note
+from annotator.genome.transcripts import CODON_LETTERS, Transcripts
+from annotator.genome.translation import OwnBases
+from annotator.notes import FORBID_A_SCORE, Note
 from annotator.support.arrays import Array
 
 LONGEST_ALLELE = 30_000  # the longest coding exon has 21,693 bases
-CODON_RESIDUES = encode(GENETIC_CODE)
+CODON_RESIDUES = encode(CODON_LETTERS)
+_NONE: OwnBases = {}
 _STANDARD = frozenset(AMINO_ACIDS)
 
 
@@ -33,6 +35,9 @@ class Effects:
 
     allele: Array
     transcript: Array
+    exon: Array  # its number in the placement
+    base: Array  # where in the CDS an SNV lies, or -1; other alleles are in `bases`
+    bases: dict[int, Change]
     changed: Array
     position: Array
     ref: Array
@@ -44,13 +49,16 @@ class Effects:
 
     @classmethod
     def blank(cls, transcript: Array) -> "Effects":
+        """Gives rows for changes that come without an allele."""
         changed, truncating, near = np.zeros((3, len(transcript)), bool)
-        position, ref, alt, note = np.zeros((4, len(transcript)), np.int64)
-        allele = np.arange(len(transcript))
-        return cls(allele, transcript, changed, position, ref, alt, {}, note, truncating, near)
+        exon, position, ref, alt, note = np.zeros((5, len(transcript)), np.int64)
+        placed = np.arange(len(transcript)), transcript, exon, exon - 1
+        return cls(*placed, {}, changed, position, ref, alt, {}, note, truncating, near)
 
     def record(self, row: int, found: Effect) -> None:
-        change, self.note[row], self.truncating[row], self.near_splice[row] = found
+        change, self.note[row], self.truncating[row], self.near_splice[row], bases = found
+        if bases:
+            self.bases[row] = bases
         self.changed[row] = change is not None
         if change and change.ref in _STANDARD and change.alt in _STANDARD:
             self.position[row] = change.start
@@ -61,7 +69,7 @@ class Effects:
     def scorable(self) -> dict[int, Change]:
         """Gives, by row, the protein changes that may get a score."""
         changes = {}
-        for row in np.flatnonzero(self.changed & (self.note == 0)).tolist():
+        for row in np.flatnonzero(self.changed & (self.note & FORBID_A_SCORE == 0)).tolist():
             if change := self.changes.get(row):
                 changes[row] = change
             elif self.ref[row] != OTHER:
@@ -70,7 +78,9 @@ class Effects:
         return changes
 
 
-def _snv_effects(index: Transcripts, exons: Array, alleles: Alleles, allele: Array) -> Effects:
+def _snv_effects(
+    index: Transcripts, exon: Array, exons: Array, alleles: Alleles, allele: Array
+) -> Effects:
     """Does what `exon_effect` does on whole arrays, since SNVs are nearly all of a VCF."""
     length, offset, transcript = exons["length"], exons["offset"], exons["transcript"]
     depth, position, codon, shift, base = index.bases_at(exons, alleles.loci[allele])
@@ -89,6 +99,9 @@ def _snv_effects(index: Transcripts, exons: Array, alleles: Alleles, allele: Arr
     return Effects(
         allele,
         transcript,
+        exon,
+        base=np.where(coding, offset + depth, -1),
+        bases={},
         changed=differs & ~truncating,
         position=position,
         ref=ref,
@@ -100,10 +113,10 @@ def _snv_effects(index: Transcripts, exons: Array, alleles: Alleles, allele: Arr
     )
 
 
-def _longer_effect(
-    index: Transcripts, exon: tuple[int, ...], locus: int, ref: str, alt: str
+def one_effect(
+    index: Transcripts, exon: tuple[int, ...], locus: int, ref: str, alt: str, own: OwnBases
 ) -> Effect:
-    """Turns an allele that is no SNV to the exon's strand, and finds its effect."""
+    """Turns an allele to the strand of an EXON, and finds its effect there."""
     start, length, offset, transcript, reverse = exon
     depth = locus - start
     if max(len(ref), len(alt)) > LONGEST_ALLELE:
@@ -111,10 +124,8 @@ def _longer_effect(
     if reverse:
         depth = length - depth - len(ref)
         ref, alt = reverse_complement(ref), reverse_complement(alt)
-    cds, protein = index.cds(transcript), index.protein(transcript)
-    return exon_effect(
-        cds, protein, range(offset, offset + length), Change(offset + depth, ref, alt)
-    )
+    allele = Change(offset + depth, ref, alt)
+    return exon_effect(index.coding(transcript), range(offset, offset + length), allele, own)
 
 
 def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> Effects:
@@ -122,9 +133,21 @@ def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> 
     loci, reach = alleles.loci[real], np.minimum(alleles.reach()[real], LONGEST_ALLELE)
     query, exon = placement.regions.overlaps(loci - reach, loci + alleles.lengths[real] + reach)
     allele, exons = real[query], placement.exons.take(exon)
-    effects = _snv_effects(index, exons, alleles, allele)
-    rows = np.flatnonzero(alleles.alt[allele] == NO_BASE)
-    longer = rows, allele[rows], alleles.loci[allele[rows]], exons.take(rows)
-    for row, number, locus, own in zip(*(column.tolist() for column in longer), strict=True):
-        effects.record(row, _longer_effect(index, own, locus, *alleles.others[number]))
+    effects = _snv_effects(index, exon, exons, alleles, allele)
+    one_by_one = alleles.alt[allele] == NO_BASE
+    if len(placement.own_codons):
+        codon = index.first_codons[effects.transcript] + effects.position
+        nearest = placement.own_codons.take(placement.own_codons.searchsorted(codon), mode="clip")
+        one_by_one |= (effects.base >= 0) & (nearest == codon)
+    rows = np.flatnonzero(one_by_one)
+    columns = (
+        rows,
+        allele[rows],
+        alleles.loci[allele[rows]],
+        exons.take(rows),
+        effects.transcript[rows],
+    )
+    for row, number, locus, there, transcript in zip(*(x.tolist() for x in columns), strict=True):
+        own = placement.own_bases.get(transcript, _NONE)
+        effects.record(row, one_effect(index, there, locus, *alleles.spelling(number), own))
     return effects

@@ -39,7 +39,7 @@ class RefTally:
             query, exon = placement.regions.overlaps(loci[sample], loci[sample] + 1)
             records, exons = sample[query], placement.exons.take(exon)
             found = self._transcripts.bases_at(exons, loci[records])
-            coding = (found.depth >= 0) & (found.depth < exons["length"])
+            coding = found.is_coding(exons)
             wrong_ref = {*records[coding & (found.base != ref[records])].tolist()}
             wrong_alt = {*records[coding & (found.base != alt[records])].tolist()}
             # Where GRCh37's base is not the transcript's, ALT usually is. That tells nothing.

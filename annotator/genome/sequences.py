@@ -12,7 +12,9 @@ OTHER = len(AMINO_ACIDS)  # the code of a stop, selenocysteine or an unknown res
 BASES = "ACGT"  # in this order, `code ^ 3` is the complement
 GENETIC_CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 CODONS = [a + b + c for a in BASES for b in BASES for c in BASES]
-_RESIDUES = dict(zip(CODONS, GENETIC_CODE, strict=True))
+# In vertebrate mitochondria AGA and AGG are stops, ATA is methionine, and TGA is tryptophan.
+MITOCHONDRIAL_CODE = "KNKNTTTT*S*SMIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSSWCWCLFLF"
+_RESIDUES = [dict(zip(CODONS, code, strict=True)) for code in (GENETIC_CODE, MITOCHONDRIAL_CODE)]
 _COMPLEMENT = str.maketrans(BASES, BASES[::-1])
 
 
@@ -33,8 +35,9 @@ def encode(protein: str) -> Array:
     return RESIDUE_CODES[np.frombuffer(protein.encode(), np.uint8)]
 
 
-def translate(bases: str) -> str:
-    return "".join([_RESIDUES[bases[i : i + 3]] for i in range(0, len(bases), 3)])
+def translate(bases: str, mitochondrial: bool = False) -> str:
+    residues = _RESIDUES[mitochondrial]
+    return "".join([residues[bases[i : i + 3]] for i in range(0, len(bases) - 2, 3)])
 
 
 def reverse_complement(bases: str) -> str:

@@ -8,28 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.genome.contigs import ASSEMBLIES, CONTIG_SHIFT, MITOCHONDRION, UNPLACED
-from annotator.genome.sequences import CODONS, GENETIC_CODE
+from annotator.genome.contigs import ALTERNATE, ASSEMBLIES, CONTIG_SHIFT, MITOCHONDRION
+from annotator.genome.placement import DIFFERENCE, EXON, Gaps, Placement
+from annotator.genome.sequences import BASES, CODONS, GENETIC_CODE, MITOCHONDRIAL_CODE
+from annotator.notes import Note
 from annotator.support import hdf5
-from annotator.support.arrays import Array, Intervals
+from annotator.support.arrays import Array, run_starts
 
 INDEX_FILE = "transcripts.h5"
 PACKAGED_INDEX = Path(__file__).parents[1] / "data" / INDEX_FILE
 NO_TRANSCRIPT = -1
-SPLICE_REGION = 3  # bases on either side of a junction
 
-# The coding part of an exon. `offset` is where its 5' base lies in the CDS.
-EXON = np.dtype(
-    [
-        ("start", "<i8"),
-        ("length", "<i4"),
-        ("offset", "<i4"),
-        ("transcript", "<i4"),
-        ("reverse", "?"),
-    ]
-)
-_CODON_BASES = np.array(CODONS, "S3").view(np.uint8).reshape(-1, 3)
-_CODON_RESIDUES = GENETIC_CODE.replace("*", "U").encode().ljust(256)
+# A codon is a byte: two bits for each base, and above them this flag for its genetic code.
+MITOCHONDRIAL_CODON = 64
+CODON_LETTERS = GENETIC_CODE + MITOCHONDRIAL_CODE
+_CODON_BASES = np.array(CODONS * 2, "S3").view(np.uint8).reshape(-1, 3)
+_CODON_RESIDUES = CODON_LETTERS.replace("*", "U").encode().ljust(256)
 
 
 def own_indexes(stores: Sequence[Path]) -> list[Path]:
@@ -42,6 +36,20 @@ def protein_of(codons: Array) -> str:
     return "M" + codons[1:-1].tobytes().translate(_CODON_RESIDUES).decode()
 
 
+_ALTERNATE_LOCI = Gaps(
+    np.array([[ALTERNATE, ALTERNATE + 1]]) << CONTIG_SHIFT,
+    np.array([b""]),
+    np.array([Note.NO_TRANSCRIPT], np.int16),
+)
+
+
+def _read_gaps(file: hdf5.File, assembly: str) -> Gaps:
+    spans, genes = file[f"{assembly}/gaps"], file[f"{assembly}/gap_gene"]
+    if f"{assembly}/gap_note" in file:
+        return Gaps(spans, genes, file[f"{assembly}/gap_note"])
+    return Gaps(spans, genes, np.full(len(spans), Note.NO_TRANSCRIPT, np.int16))  # format 1
+
+
 def _in_order(parts: list[Array]) -> Array:
     """Joins the exons of several files, each in order of start, into one such order."""
     if len(parts) == 1:
@@ -50,14 +58,25 @@ def _in_order(parts: list[Array]) -> Array:
     return exons.take(np.argsort(exons["start"], kind="stable"))
 
 
+class Coding(NamedTuple):
+    """A transcript's coding sequence with its stop codon, and the protein that it encodes."""
+
+    cds: str
+    protein: str
+    mitochondrial: bool = False
+
+
 class CodingBases(NamedTuple):
     """Where some loci lie in their exons. The last four are arbitrary outside the exon."""
 
     depth: Array  # bases from the exon's 5' end; negative before it
     position: Array  # of the residue
-    codon: Array  # three base codes of two bits each, the first base highest
+    codon: Array  # as a byte, with the first base highest
     shift: Array  # the bits of the codon that lie below this base
     base: Array  # its code on the genome's forward strand
+
+    def is_coding(self, exons: Array) -> Array:
+        return (self.depth >= 0) & (self.depth < exons["length"])
 
 
 class Transcripts:
@@ -75,7 +94,8 @@ class Transcripts:
             for column in ("name", "alias", "gene", "digest", "codon_count")
         )
         self.first_codons = np.cumsum(self.codon_counts, dtype=np.int64) - self.codon_counts
-        self.cds = lru_cache(256)(self._cds)
+        self.own_count = len(self) - len(self._files[-1]["codon_count"])  # of the earlier files
+        self.coding = lru_cache(256)(self._coding)
         self.protein = lru_cache(256)(self._protein)
         self.on = lru_cache(self._on)
 
@@ -92,8 +112,13 @@ class Transcripts:
         first = self.first_codons[transcript]
         return self.codons[first : first + self.codon_counts[transcript]]
 
-    def _cds(self, transcript: int) -> str:
-        return _CODON_BASES.take(self._codons(transcript), 0).tobytes().decode()
+    def _coding(self, transcript: int) -> Coding:
+        codons = self._codons(transcript)
+        cds = _CODON_BASES.take(codons, 0).tobytes().decode()
+        return Coding(cds, protein_of(codons), bool(codons[0] & MITOCHONDRIAL_CODON))
+
+    def cds(self, transcript: int) -> str:
+        return self.coding(transcript).cds
 
     def _protein(self, transcript: int) -> str:
         return protein_of(self._codons(transcript))
@@ -116,8 +141,9 @@ class Transcripts:
     @cached_property
     def _by_name(self) -> dict[bytes, list[int]]:
         found = defaultdict(list)
+        first_copies = np.flatnonzero(run_starts(self.names)).tolist()
         for column in (self.names, self.aliases, self.genes):
-            for transcript, name in enumerate(column.tolist()):
+            for transcript, name in zip(first_copies, column[first_copies].tolist(), strict=True):
                 found[name.upper()].append(transcript)
                 if column is not self.genes:
                     found[name.upper().partition(b".")[0]].append(transcript)
@@ -127,37 +153,40 @@ class Transcripts:
         """Finds transcripts by gene, or by id with or without its version, in any letter case."""
         return self._by_name.get(name.upper().encode(errors="replace"), []) if name else []
 
-    def _on(self, assembly: str | None) -> "Placement":
-        """Places the transcripts. An unknown assembly (None) has no exons, and every one's gaps."""
-        exons, before = [], 0
-        spans = [np.array([[MITOCHONDRION, UNPLACED]]) << CONTIG_SHIFT]  # chrM and alternate loci
-        genes, supplied = [np.array([b""])], np.empty(0, "S1")
+    def copies(self, transcripts: Sequence[int]) -> Array:
+        """Gives these transcripts, and their copies elsewhere on an assembly."""
+        return np.flatnonzero(np.isin(self.names, self.names[list(transcripts)]))
+
+    def _on(self, assembly: str | None) -> Placement:
+        """Places the transcripts. An unknown assembly (None) has only the mitochondrion's."""
+        name, exons, before = assembly or ASSEMBLIES[-1], [], 0
+        gaps, differences = [_ALTERNATE_LOCI], [np.empty(0, DIFFERENCE)]
         for file in self._files:
-            for name in [assembly] if assembly else ASSEMBLIES:
-                if f"{name}/gaps" in file:
-                    still_missing = ~np.isin(file[f"{name}/gap_gene"], supplied)
-                    spans.append(file[f"{name}/gaps"][still_missing])
-                    genes.append(file[f"{name}/gap_gene"][still_missing])
-            if f"{assembly}/exons" in file:
-                exons.append(file[f"{assembly}/exons"])
+            if f"{name}/exons" in file:
+                exons.append(file[f"{name}/exons"])
                 exons[-1]["transcript"] += before
-                if file is not self._files[-1]:
-                    supplied = np.r_[supplied, self.genes[np.unique(exons[-1]["transcript"])]]
+                if not assembly:
+                    exons[-1] = exons[-1][exons[-1]["start"] >> CONTIG_SHIFT == MITOCHONDRION]
+            if assembly and f"{name}/gaps" in file:
+                gaps.append(_read_gaps(file, name))
+            if assembly and f"{name}/differences" in file:
+                differences.append(file[f"{name}/differences"])
             before += len(file["codon_count"])
-        return Placement(_in_order(exons), np.concatenate(spans), np.concatenate(genes))
+        placement = Placement(_in_order(exons), Gaps.joined(gaps), np.concatenate(differences))
+        if len(placement.differences):
+            self._find_own_bases(placement)
+        return placement
 
-
-class Placement:
-    """One assembly's coding exons, and the gaps: stretches with genes that cannot be scored."""
-
-    def __init__(self, exons: Array, gaps: Array, gap_genes: Array) -> None:
-        self.exons = exons
-        starts, stops = exons["start"], exons["start"] + exons["length"]
-        self.regions = Intervals(starts - SPLICE_REGION, stops + SPLICE_REGION)
-        order = np.argsort(gaps[:, 0])
-        self.gaps, self.gap_genes = Intervals(gaps[order, 0], gaps[order, 1]), gap_genes[order]
-
-    @cached_property
-    def noted(self) -> Intervals:
-        """The stretches in which an allele may get any field."""
-        return self.regions | self.gaps
+    def _find_own_bases(self, placement: Placement) -> None:
+        """Moves the assembly's differing bases onto each transcript that does not have them."""
+        loci, bases = placement.differences["locus"], placement.differences["base"]
+        site, exon = placement.regions.overlaps(loci, loci + 1)
+        exons = placement.exons.take(exon)
+        found = self.bases_at(exons, loci[site])
+        differs = found.is_coding(exons) & (found.base != bases[site])
+        on_strand = bases[site] ^ 3 * exons["reverse"]
+        rows = np.column_stack([exons["transcript"], exons["offset"] + found.depth, on_strand])
+        for transcript, at, base in rows[differs].tolist():
+            placement.own_bases.setdefault(transcript, {})[at] = BASES[base]
+        codons = self.first_codons[exons["transcript"]] + found.position
+        placement.own_codons = np.sort(codons[differs])

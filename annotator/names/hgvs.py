@@ -5,6 +5,7 @@ import re
 from annotator.errors import InputError
 from annotator.genome.changes import Change
 from annotator.genome.sequences import AMINO_ACIDS
+from annotator.genome.translation import Truncation
 
 _NAMES = "Ala Cys Asp Glu Phe Gly His Ile Lys Leu Met Asn Pro Gln Arg Ser Thr Val Trp Tyr"
 NAMES = dict(zip(AMINO_ACIDS, _NAMES.split(), strict=True)) | {"U": "Sec", "X": "Xaa", "*": "Ter"}
@@ -34,6 +35,28 @@ def describe(change: Change, protein: str) -> str:
         return f"p.{span(start - 1, start + 1)}ins{names}"
     verb = "" if len(ref) == len(alt) == 1 else "delins" if alt else "del"
     return f"p.{span(start, start + len(ref))}{verb}{names}"
+
+
+def describe_unchanged(position: int, protein: str) -> str:
+    return f"p.{NAMES[protein[position : position + 1] or '*']}{position + 1}="
+
+
+def describe_truncation(found: Truncation, protein: str) -> str:
+    """Names a frameshift, a new stop, or a lost start or stop, by the first residue that changes.
+
+    >>> describe_truncation(Truncation(2, "*", False), "MKAG")
+    'p.Ala3Ter'
+    """
+    position, residues, shifted = found
+    residue = residues[:1]
+    site = describe_unchanged(position, protein).removesuffix("=")
+    if position == 0:
+        return f"{site}?"
+    if position == len(protein):
+        return f"{site}{NAMES.get(residue, '')}ext*?"
+    if residue == "*":
+        return f"{site}Ter"
+    return f"{site}fs" if shifted else f"{site}delins{residues.translate(_NAMED)}"
 
 
 def parse(text: str, protein: str) -> Change:

@@ -3,8 +3,16 @@
 import json
 import re
 
+from annotator.genome.sequences import digest
 from annotator.scoring.summary import SCORE_FIELDS, Summary
 from annotator.version import VERSION
+
+
+def _sample_name(name: str, summary: Summary) -> str:
+    """Puts a checksum after the file's stem, since MultiQC keeps one row for each name."""
+    facts = summary.fingerprint, summary.records, summary.outcomes, summary.histograms.tolist()
+    stem, dot, ending = re.sub("[<>&\"']", "_", name).partition(".")  # MultiQC would run markup
+    return f"{stem}-{digest(repr(facts))[:8]}{dot}{ending}"
 
 
 def stats(summary: Summary, name: str) -> str:
@@ -19,9 +27,10 @@ def stats(summary: Summary, name: str) -> str:
         "plot_type": "table",
         "pconfig": {"id": "vcf_annotate_counts", "title": "vcf-annotate: counts"},
         "headers": {key: {"title": key, "format": "{:,.0f}"} for key in counts},
-        "data": {re.sub("[<>&\"']", "_", name): counts},  # MultiQC would run a name's markup
+        "data": {_sample_name(name, summary): counts},
         "version": VERSION,
         "assembly": summary.assembly,
+        "cautions": summary.cautions,
         "alleles_by_points": dict(sorted(summary.points.items())),
         "histograms": dict(zip(SCORE_FIELDS, summary.histograms.tolist(), strict=True)),
     }

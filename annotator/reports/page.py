@@ -17,7 +17,7 @@ _MEANINGS = {
     "SHINE": "In-frame indels scored",
     "unscored": "Alleles that may need a score and have none; their notes say why",
 } | {note.names[0]: meaning for note, meaning in MEANINGS.items()}
-_TOP_COLUMNS = ("ID", "VA_GENE", "VA_TX", "VA_HGVSP", *SCORE_FIELDS, "VA_ACMG", "VA_NOTE")
+_TOP_COLUMNS = ("ID", "VA_GENE", "VA_TX", "VA_HGVSP", *SCORE_FIELDS, "VA_ACMG", "VA_NOTE", "VA_CIS")
 _STYLE = "\n" + Path(__file__).with_suffix(".css").read_text()
 _SCRIPT = "\n" + Path(__file__).with_suffix(".js").read_text()
 
@@ -101,6 +101,7 @@ def page(summary: Summary, name: str) -> str:
         f"<h1>{title}</h1>",
         f"<p>{summary.records:,} records on {summary.assembly or 'an unknown assembly'}, "
         f"annotated by vcf-annotate {VERSION}. The annotated VCF's header names the models.</p>",
+        *(f"<p><strong>Caution:</strong> {escape(each)}.</p>" for each in summary.cautions),
         "<h2>Outcomes</h2>",
         _table(("Outcome", "Alleles", "Meaning"), outcomes, ["Alleles"]),
         *(_score_sections(summary) if any(summary.scored.values()) else []),

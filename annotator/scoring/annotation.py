@@ -25,6 +25,8 @@ class Annotation:
     transcript: str | None = None
     hgvsp: str | None = None
     note: str | None = None
+    cis: str | None = None
+    cis_gae: float | None = None
 
     def fields(self) -> dict[str, Any]:
         """Gives the values by their INFO names."""

@@ -35,7 +35,10 @@ FIELDS = {
     "VA_TX": Field("transcript", "String", "The transcript that was scored"),
     "VA_HGVSP": Field("hgvsp", "String", "The protein change on VA_TX"),
     "VA_NOTE": Field("note", "String", "Why a score or its evidence is withheld"),
+    "VA_CIS": Field("cis", "String", "The protein change together with other alleles of its codon"),
+    "VA_CIS_GAE": Field("cis_gae", "Float", "GAE of VA_CIS, 0 (benign) to 1 (damaging)"),
 }
+FROM_GENOTYPES = ("VA_CIS", "VA_CIS_GAE")  # so a list of variants has no use for them
 
 
 class Column(NamedTuple):
@@ -87,23 +90,40 @@ def _protein_changes(scores: Scores) -> Column:
     return Column(rows, texts)
 
 
+def _genes(scores: Scores, transcripts: Transcripts) -> Column:
+    """Names the gene of each row's transcript, or else that of the gap in which it lies."""
+    genes, known = transcripts.genes.take(scores.transcript), scores.transcript != NO_TRANSCRIPT
+    if scores.gap_genes:
+        rows, names = scores.by_row(scores.gap_genes)
+        genes = genes.astype(np.promote_types(genes.dtype, np.array(names, "S").dtype))
+        genes[rows], known[rows] = names, True
+    (rows,) = known.nonzero()
+    return Column(rows, genes[rows])
+
+
 def columns(scores: Scores, transcripts: Transcripts) -> Columns:
     def where(present: Array, values: Array) -> Column:
         (rows,) = present.nonzero()
         return Column(rows, values[rows])
 
     scored, missense = scores.score != NO_SCORE, scores.kind == Kind.MISSENSE
-    named = where(scores.changed & (scores.transcript != NO_TRANSCRIPT), scores.transcript)
+    cis_rows, cis = scores.by_row(scores.cis)
+    cis_scores = np.array([each.score for each in cis], np.int16)
+    numbered = scores.changed & (scores.transcript != NO_TRANSCRIPT)
+    numbered[cis_rows] = True
+    named = where(numbered, scores.transcript)
     noted = where(scores.note != 0, scores.note)
     return {
         "GAE": where(scored & missense, scores.score),
         "GAE_CADD": where(scores.with_cadd != NO_SCORE, scores.with_cadd),
         "SHINE": where(scored & ~missense, scores.score),
         "VA_ACMG": where(scores.points != NO_POINTS, scores.points),
-        "VA_GENE": Column(named.rows, transcripts.genes.take(named.values)),
+        "VA_GENE": _genes(scores, transcripts),
         "VA_TX": Column(named.rows, transcripts.names.take(named.values)),
         "VA_HGVSP": _protein_changes(scores),
         "VA_NOTE": Column(noted.rows, packed([*map(_note_text, noted.values.tolist())])),
+        "VA_CIS": Column(cis_rows, packed([each.name for each in cis])),
+        "VA_CIS_GAE": Column(cis_rows[cis_scores != NO_SCORE], cis_scores[cis_scores != NO_SCORE]),
     }
 
 

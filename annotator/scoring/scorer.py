@@ -1,6 +1,6 @@
 """Gives alleles and protein changes their scores, evidence points and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +9,17 @@ from annotator.genome.alleles import Alleles
 from annotator.genome.changes import Change, Kind, ProteinChange
 from annotator.genome.effects import Effects, find_effects
 from annotator.genome.exon_effect import Effect
+from annotator.genome.haplotypes import Carriers
+from annotator.genome.placement import Placement
 from annotator.genome.sequences import OTHER
-from annotator.genome.transcripts import NO_TRANSCRIPT, Placement, Transcripts, own_indexes
+from annotator.genome.shared_codons import Joint, Members, SharedCodons
+from annotator.genome.transcripts import Transcripts, own_indexes
+from annotator.genome.translation import lengthens_a_run
 from annotator.names import hgvs
-from annotator.notes import Note
+from annotator.notes import ABOUT_THE_CODON, FORBID_A_SCORE, Note
 from annotator.scoring.choice import chosen_rows
+from annotator.scoring.cis import most_damaging
+from annotator.scoring.gaps import with_gap_notes
 from annotator.scoring.scores import Scores
 from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
@@ -37,13 +43,23 @@ class Scorer:
         return next(filter(None, (store.named(name) for store in self.stores)), None)
 
     def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
+        """Scores alleles that have nothing to do with each other, such as those of a list."""
         placement = self.transcripts.on(assembly)
         effects = find_effects(self.transcripts, placement, alleles)
-        if effects.changed.any() or effects.note.any():
-            scores = self._chosen_scores(effects, len(alleles))
-        else:  # as for most single records
-            scores = Scores.blank(effects.allele[:0])
-        return self._with_gaps(scores, alleles, placement)
+        return self._of_effects(placement, alleles, effects, {})
+
+    def codons(
+        self, alleles: Alleles, assembly: str | None, carriers: Callable[[int], Carriers] | None
+    ) -> SharedCodons:
+        """Finds the effects of a file's alleles, which `in_context` then scores."""
+        placement = self.transcripts.on(assembly)
+        effects = find_effects(self.transcripts, placement, alleles)
+        return SharedCodons(self.transcripts, placement, alleles, effects, carriers)
+
+    def in_context(self, codons: SharedCodons, foreign: Members) -> Scores:
+        """Scores a file's alleles beside the others of their codons, also of `foreign` batches."""
+        joints = codons.resolve(foreign)
+        return self._of_effects(codons.placement, codons.alleles, codons.effects, joints)
 
     def changes(self, changes: Sequence[ProteinChange]) -> Scores:
         effects = Effects.blank(np.array([each.transcript for each in changes], np.int32))
@@ -60,36 +76,48 @@ class Scorer:
             joined = store.tables.with_cadd(scores.score[rows[here]], phred[here])
             scores.with_cadd[rows[here]] = joined
 
-    def _chosen_scores(self, effects: Effects, allele_count: int) -> Scores:
+    def _of_effects(
+        self,
+        placement: Placement,
+        alleles: Alleles,
+        effects: Effects,
+        joints: dict[int, list[Joint]],
+    ) -> Scores:
+        if effects.changed.any() or effects.note.any():
+            scores = self._chosen_scores(effects, len(alleles), joints)
+        else:  # as for most single records
+            scores = Scores.blank(effects.allele[:0])
+        return with_gap_notes(scores, self.transcripts, placement, alleles, effects)
+
+    def _chosen_scores(
+        self, effects: Effects, allele_count: int, joints: dict[int, list[Joint]]
+    ) -> Scores:
         """Scores every transcript, and keeps one for each allele. The others still have a say."""
         transcripts = effects.transcript[list(effects.changes)].tolist()
         proteins = [*map(self.transcripts.protein, transcripts)]
         scores = self._score(effects, self._keys[effects.transcript], proteins)
-        scores = scores.take(chosen_rows(scores, self.transcripts.genes))
+        chosen = chosen_rows(scores, self.transcripts.genes)
+        scores = scores.take(chosen)
+
+        def on_any_transcript(flags: Array) -> Array:
+            flagged = np.zeros(allele_count, bool)
+            flagged[effects.allele[flags]] = True
+            return flagged[scores.allele]
+
+        if (effects.note & ABOUT_THE_CODON).any():
+            for note in Note(ABOUT_THE_CODON):
+                scores.withhold_points(on_any_transcript(effects.note & note != 0), note)
         # The models see one protein, so they cannot vouch that these alleles are harmless.
         for flags, note in (
             (effects.near_splice, Note.NEAR_SPLICE),
             (effects.truncating, Note.TRUNCATES_OTHER),
         ):
             if flags.any():
-                flagged = np.zeros(allele_count, bool)
-                flagged[effects.allele[flags]] = True
-                scores.withhold_benign_points(flagged[scores.allele], note)
-        return scores
-
-    def _with_gaps(self, scores: Scores, alleles: Alleles, placement: Placement) -> Scores:
-        """Notes the alleles in a missing transcript, unless its gene was scored on another."""
-        lengths = alleles.lengths
-        if not lengths[placement.gaps.touch(alleles.loci, alleles.loci + lengths)].any():
-            return scores
-        allele, gap = placement.gaps.overlaps(alleles.loci, alleles.loci + lengths)
-        scored_on = np.full(len(alleles), NO_TRANSCRIPT)
-        scored_on[scores.allele] = np.where(scores.changed, scores.transcript, NO_TRANSCRIPT)
-        same_gene = self.transcripts.genes[scored_on[allele]] == placement.gap_genes[gap]
-        covered = same_gene & (scored_on[allele] != NO_TRANSCRIPT)
-        noted = allele[(lengths[allele] > 0) & ~covered]
-        scores = scores.including(noted)
-        scores.note[scores.allele.searchsorted(noted)] |= Note.NO_TRANSCRIPT
+                scores.withhold_benign_points(on_any_transcript(flags), note)
+        if joints:
+            rows = np.intersect1d(chosen, [*joints]).tolist()
+            asked = {int(effects.allele[r]): (int(effects.transcript[r]), joints[r]) for r in rows}
+            scores.cis = most_damaging(self.transcripts, asked, self.changes)
         return scores
 
     def _score(self, effects: Effects, keys: Array, proteins: list[str]) -> Scores:
@@ -103,15 +131,21 @@ class Scorer:
             single[rows] = False
             self._score_longer(scores, rows, keys[rows], proteins, [*effects.changes.values()])
         scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
-        self._score_substitutions(scores, np.flatnonzero(single & (scores.note == 0)), keys)
+        self._score_substitutions(
+            scores, np.flatnonzero(single & (scores.note & FORBID_A_SCORE == 0)), keys
+        )
 
         scored = scores.score != NO_SCORE
         for number, store in enumerate(self.stores):
             if len(store.uncalibrated):
                 uncovered = (scores.store == number) & np.isin(keys, store.uncalibrated)
                 scores.points[uncovered] = NO_POINTS
-        scores.note[scores.changed & ~scored & (scores.note == 0)] = Note.NOT_IN_STORE
+        scorable = scores.changed & (scores.note & FORBID_A_SCORE == 0)
+        scores.note[scorable & ~scored] |= Note.NOT_IN_STORE
         scores.note[scored & (scores.points == NO_POINTS)] |= Note.UNCALIBRATED
+        if effects.changes:
+            expanding = scores.note & Note.REPEAT_EXPANSION != 0
+            scores.withhold_benign_points(expanding, Note.REPEAT_EXPANSION)
         return scores
 
     def _score_substitutions(self, scores: Scores, rows: Array, keys: Array) -> None:
@@ -138,7 +172,8 @@ class Scorer:
         scores.kind[rows], sizes, standard = np.array(shapes).T
         scores.note[rows[standard == 0]] |= Note.NONSTANDARD_RESIDUE
         asked = list(zip(keys.tolist(), proteins, changes, strict=True))
-        left = np.flatnonzero(scores.note[rows] == 0)
+        left = np.flatnonzero(scores.note[rows] & FORBID_A_SCORE == 0)
+        scores.note[rows[[*map(lengthens_a_run, proteins, changes)]]] |= Note.REPEAT_EXPANSION
         for number, store in enumerate(self.stores):
             found = store.scores([asked[i] for i in left.tolist()])
             here = found != NO_SCORE

@@ -1,6 +1,8 @@
 """The scores, points and notes of many alleles, as columns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,6 +11,15 @@ from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.notes import Note
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
 from annotator.support.arrays import Array
+
+Value = TypeVar("Value")
+
+
+class Cis(NamedTuple):
+    """The most damaging change that an allele makes together with its neighbours in a codon."""
+
+    name: bytes
+    score: int  # NO_SCORE unless it is missense
 
 
 @dataclass
@@ -28,6 +39,9 @@ class Scores:
     with_cadd: Array
     points: Array  # or NO_POINTS
     note: Array
+    # Few batches have any of these, so they are kept by allele and not as columns.
+    gap_genes: dict[int, bytes] = field(default_factory=dict)  # where there is no transcript
+    cis: dict[int, Cis] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.allele)
@@ -36,8 +50,17 @@ class Scores:
         """Gives the rows that have a `GAE`."""
         return np.flatnonzero((self.score != NO_SCORE) & (self.kind == Kind.MISSENSE))
 
+    def _columns(self) -> dict[str, Array]:
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
     def take(self, rows: Array) -> "Scores":
-        return Scores(*(column[rows] for column in vars(self).values()))
+        taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
+        return Scores(**taken, gap_genes=self.gap_genes, cis=self.cis)
+
+    def by_row(self, by_allele: Mapping[int, Value]) -> tuple[Array, list[Value]]:
+        """Gives the rows of the alleles that have a value, in order, and those values."""
+        rows = np.flatnonzero(np.isin(self.allele, [*by_allele])) if by_allele else self.allele[:0]
+        return rows, [by_allele[allele] for allele in self.allele[rows].tolist()]
 
     def including(self, alleles: Array) -> "Scores":
         """Adds an empty row for each of these alleles that has none."""
@@ -45,9 +68,15 @@ class Scores:
         listed[self.allele] = listed[alleles] = True
         merged = Scores.blank(np.flatnonzero(listed))
         rows = (np.cumsum(listed) - 1)[self.allele]
-        for name, column in vars(self).items():
+        for name, column in self._columns().items():
             getattr(merged, name)[rows] = column
+        merged.gap_genes, merged.cis = self.gap_genes, self.cis
         return merged
+
+    def withhold_points(self, flagged: Array, note: Note) -> None:
+        """Takes all points from the flagged rows, and notes that on every one."""
+        self.points[flagged] = NO_POINTS
+        self.note[flagged] |= note
 
     def withhold_benign_points(self, flagged: Array, note: Note) -> None:
         """Takes benign points from the flagged rows, and notes that on those that had any."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from annotator.notes import Note
+from annotator.notes import ABOUT_THE_CODON, Note
 from annotator.scoring.fields import Columns
 from annotator.scoring.scores import Scores
 from annotator.scoring.tables import NO_SCORE, SCALE
@@ -33,11 +33,15 @@ class Summary:
     points: Counter[int] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
     unscored: int = 0
+    cautions: list[str] = field(default_factory=list)  # what the run could not do, in words
+    fingerprint: str = ""  # of the input's header
     top: list[dict[str, str]] = field(default_factory=list)  # VCF columns and our fields
 
     @classmethod
     def of(cls, records: int, scores: Scores, fields: Columns) -> "Summary":
-        summary = cls(records=records, unscored=int((scores.score == NO_SCORE).sum()))
+        # An allele that is listed only for the sake of its codon needs no score of its own.
+        unscored = (scores.score == NO_SCORE) & (scores.note & ~ABOUT_THE_CODON != 0)
+        summary = cls(records=records, unscored=int(unscored.sum()))
         for histogram, name in zip(summary.histograms, SCORE_FIELDS, strict=True):
             bins = np.minimum(fields[name].values // (SCALE // BINS), BINS - 1)
             histogram += np.bincount(bins, minlength=BINS)
@@ -83,4 +87,4 @@ class Summary:
             f"{self.records:,} records on {self.assembly or 'an unknown assembly'}\n"
             f"alleles scored: {scored}; not scored: {self.unscored:,}\n"
             f"notes: {notes or 'none'}"
-        )
+        ) + "".join(f"\n{caution}" for caution in self.cautions)

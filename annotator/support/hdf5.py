@@ -15,7 +15,9 @@ from annotator.errors import InputError
 from annotator.support.arrays import Array, run_starts
 from annotator.support.files import published
 
-FORMAT = 1  # of a single file. The folders of stores and models have versions of their own
+# Of a single file; the folders of stores and models have versions of their own. Only a transcript
+# index is written in format 2, since the checksums of the other files identify their models.
+FORMAT = 2
 CHUNK_BYTES = 1 << 16
 CHUNKS_KEPT = 1024  # of a dataset: a whole proteome, so that an unsorted file reads none twice
 # Level 0 only adds zlib's checksum. HDF5's own checksum would pass a chunk overwritten by zeros.
@@ -23,10 +25,10 @@ _CHECKSUMMED = {"compression": "gzip", "compression_opts": 0}
 _DAMAGE = OSError, KeyError, RuntimeError, cast(Any, isal_zlib.error)
 
 
-def write(path: Path, arrays: Mapping[str, Array]) -> None:
+def write(path: Path, arrays: Mapping[str, Array], version: int = 1) -> None:
     # From HDF5 1.10's layout on, the file's own structures have checksums too.
     with published(path) as draft, h5py.File(draft, "w", libver="v110", locking=False) as file:
-        file.attrs["format"] = FORMAT
+        file.attrs["format"] = version
         for name, array in arrays.items():
             if array.size:
                 rows = min(len(array), max(1, CHUNK_BYTES // array[:1].nbytes))

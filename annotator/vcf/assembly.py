@@ -1,7 +1,6 @@
 """Finds a file's assembly from its header or its REF bases, and watches that it stays so."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -14,6 +13,7 @@ from annotator.genome.contigs import (
     CHROMOSOMES,
     FOREIGN,
     LENGTHS,
+    MITOCHONDRION,
     assembly_named_in,
     contig_code,
 )
@@ -31,43 +31,53 @@ _OTHER_NAMES = r"chm13|(?<![a-z0-9])(hs1|hg1[678]|ncbi3[456]|b36|mm(9|10|39)|grc
 SUSPICIOUS = 20  # mismatches in a chunk
 
 
-def declared_assembly(header: Header, given: str | None) -> str | None:
-    """Gives the assembly that the header or the user names, if either does.
-
-    Contig lengths are proof. A reference's file name is a hint, which `given` overrules.
-    """
-    lengths = {
+def _chromosome_lengths(header: Header) -> dict[str, int]:
+    return {
         name: int(length)
         for name, length in header.contigs.items()
         if contig_code(name) < len(CHROMOSOMES) and re.fullmatch("[1-9][0-9]{0,15}", length)
     }
-    votes = Counter(
+
+
+def _assemblies_that_fit(lengths: dict[str, int]) -> set[str]:
+    return {
         assembly
         for name, length in lengths.items()
         for assembly in ASSEMBLIES
         if LENGTHS[assembly][contig_code(name)] == length
-    )
-    if len(votes) == 1:
-        (found,) = votes
+    }
+
+
+def _false_lengths(header: Header) -> str | None:
+    """Describes contig lengths that fit no assembly. Some callers write the last position seen."""
+    lengths = _chromosome_lengths(header)
+    if not lengths or _assemblies_that_fit(lengths):
+        return None
+    name, length = next(iter(lengths.items()))
+    ours = " and ".join(f"{LENGTHS[each][contig_code(name)]} in {each}" for each in ASSEMBLIES)
+    return f"its contig {name} has length {length}, against {ours}"
+
+
+def declared_assembly(header: Header, given: str | None) -> str | None:
+    """Gives the assembly that the header or the user names, if either does.
+
+    Contig lengths are proof. A reference's file name is a hint, which `given` overrules, and
+    which does not outweigh false lengths: only REF bases do.
+    """
+    if len(fitting := _assemblies_that_fit(_chromosome_lengths(header))) == 1:
+        (found,) = fitting
         if given and given != found:
             raise InputError(f"its contig lengths are those of {found}, but {given} was asked for")
         return found
     if given:
         return given
-    if lengths and not votes:
-        name, length = next(iter(lengths.items()))
-        ours = " and ".join(f"{LENGTHS[a][contig_code(name)]} in {a}" for a in ASSEMBLIES)
-        raise InputError(
-            f"it is not on a supported human assembly: its contig {name} has length {length}, "
-            f"against {ours}"
-        )
     files = " ".join(value.rsplit("/", 1)[-1] for value in header.values("reference"))
     if not assembly_named_in(files) and (other := re.search(_OTHER_NAMES, files, re.I)):
         raise InputError(
             f"it is not on a supported human assembly: its reference is {other[0]}, "
             "not GRCh37 or GRCh38"
         )
-    return assembly_named_in(files)
+    return None if _false_lengths(header) else assembly_named_in(files)
 
 
 class Watch:
@@ -137,6 +147,11 @@ def settle_assembly(
             line_count += batch.count
             waiting.write(batch.text[:-PADDING].data)
         watch.check_human()
+        if not watch.assembly and (lengths := _false_lengths(vcf.header)):
+            raise InputError(
+                f"it is not on a supported human assembly: {lengths}. If the lengths are false, "
+                "as some callers write them, give --assembly"
+            )
         if needed and not watch.assembly:
             raise watch.tally.undecided()
         cleanup.pop_all()
@@ -145,7 +160,8 @@ def settle_assembly(
 
 def _changes_a_protein(transcripts: Transcripts, batch: Batch, assembly: str) -> bool:
     placement = transcripts.on(assembly)
-    alleles, _ = batch.alleles(batch.near(placement.regions))
+    near = batch.near(placement.regions)
+    alleles, _ = batch.alleles(near[batch.contigs[near] != MITOCHONDRION])  # which both share
     effects = find_effects(transcripts, placement, alleles)
     return bool((effects.changed | (effects.note & Note.SPLICE_BOUNDARY != 0)).any())
 

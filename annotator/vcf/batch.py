@@ -14,6 +14,7 @@ from annotator.genome.sequences import BASE_CODES
 from annotator.scoring.fields import Columns
 from annotator.support.arrays import Array, Intervals, expand
 from annotator.vcf.chunks import Chunk
+from annotator.vcf.genotypes import Calls
 
 # Each ALT is mapped by itself, with a copy of REF, so one line could otherwise fill the memory.
 MOST_ALTS = 65_534  # as in BCF
@@ -58,6 +59,10 @@ class Batch(ABC):
     @abstractmethod
     def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
         """Gives each INFO as text, with at least the fields whose upper-case names are given."""
+
+    @abstractmethod
+    def calls(self, record: int) -> Calls:
+        """Reads a record's genotypes, which costs time for each sample."""
 
     @abstractmethod
     def annotated(self) -> Array:

@@ -17,7 +17,9 @@ from annotator.scoring.fields import FIELDS, Columns
 from annotator.support.arrays import Array, expand
 from annotator.vcf import chunks
 from annotator.vcf.batch import Batch, Edits, Load
+from annotator.vcf.bcf_genotypes import calls_in_bcf
 from annotator.vcf.chunks import PADDING, Chunk, Piece, size_of, text_of
+from annotator.vcf.genotypes import Calls
 from annotator.vcf.header import Header
 
 MAGIC = b"BCF\2\2"
@@ -169,6 +171,11 @@ class Records(Batch):
                     text = b",".join([b"%g" % x if x > least else b"." for x in items])
                 infos[rows[i]] += b";%b=%b" % (names[numbers[i]], text)
         return infos
+
+    def calls(self, record: int) -> Calls:
+        start, stop = self._starts[record], self._stops[record]
+        size, samples = int(self._words[start + 4]), int(self._words[start + 28]) & 0xFFFFFF
+        return calls_in_bcf(self.text[stop : stop + size].tobytes(), samples, self._keys)
 
     def annotated(self) -> Array:
         rows, keys, _, _ = self._fields(np.arange(len(self)))

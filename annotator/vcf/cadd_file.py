@@ -17,6 +17,8 @@ _NEARBY = 1000
 
 
 class CaddFile:
+    cautions: Sequence[str] = ()
+
     def __init__(self, path: Path) -> None:
         self.path, self._threads = path, local()
         try:

@@ -3,22 +3,35 @@
 import numpy as np
 
 from annotator.genome.changes import Change
+from annotator.genome.contigs import ALTERNATE, CONTIG_SHIFT, MITOCHONDRION
+from annotator.genome.haplotypes import Carriers
 from annotator.support.arrays import Array, Intervals
 from annotator.vcf.batch import Batch
 from annotator.vcf.cadd_fields import CaddFields, Site
 from annotator.vcf.cadd_file import CaddFile
+from annotator.vcf.genotypes import carriers_of
+from annotator.vcf.header import Header
 
 
 class Candidates:
     """Alleles are numbered through all the records, in order."""
 
-    def __init__(self, batch: Batch, regions: Intervals) -> None:
+    def __init__(
+        self, batch: Batch, regions: Intervals, header: Header, assembly: str | None
+    ) -> None:
+        mitochondrial = np.flatnonzero(batch.contigs == MITOCHONDRION)
+        if len(mitochondrial) and not header.locates(batch.names(mitochondrial[0])[0], assembly):
+            batch.contigs[mitochondrial] = ALTERNATE  # where every allele gets `no_transcript`
+            batch.loci[mitochondrial] += ALTERNATE - MITOCHONDRION << CONTIG_SHIFT
         self.batch, records = batch, batch.near(regions)
         self.alleles, counts = batch.alleles(records)
         self.record = np.repeat(records, counts)
         self.alt_count = np.repeat(counts, counts)  # of the allele's record
         first_of_record = np.repeat(np.cumsum(counts) - counts, counts)
         self.slot = np.arange(len(self.record)) - first_of_record  # its place among the ALTs
+
+    def carriers(self, number: int) -> Carriers:
+        return carriers_of(self.batch.calls(self.record[number]), int(self.slot[number]))
 
     def phred(self, cadd: CaddFile | CaddFields, numbers: Array) -> Array:
         """Gives CADD PHRED for some of the alleles, or NaN."""

@@ -1,9 +1,11 @@
 """Scores a batch of records, and works out the edits to their INFO."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from annotator.genome.shared_codons import Members, SharedCodons
 from annotator.scoring.fields import Columns, columns, spelt
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
@@ -12,20 +14,31 @@ from annotator.vcf.batch import Batch, Edits
 from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.candidates import Candidates
+from annotator.vcf.header import Header
 from annotator.vcf.info import by_record
+
+
+class Edited(NamedTuple):
+    edits: Edits
+    summary: Summary
+    codons: SharedCodons
 
 
 @dataclass(frozen=True)
 class Editor:
     scorer: Scorer
+    header: Header
     assembly: str | None
     cadd: CaddFile | CaddFields
-    annotated: bool  # whether any record may hold fields from an earlier run
     top: int  # how many of the highest-scoring alleles the summary lists
 
-    def __call__(self, batch: Batch) -> tuple[Edits, Summary]:
-        candidates = Candidates(batch, self.scorer.transcripts.on(self.assembly).noted)
-        scores = self.scorer.alleles(candidates.alleles, self.assembly)
+    def __call__(self, batch: Batch, foreign: Members) -> Edited:
+        """Scores a batch. `foreign` are the alleles of other batches that share its codons."""
+        regions = self.scorer.transcripts.on(self.assembly).noted
+        candidates = Candidates(batch, regions, self.header, self.assembly)
+        carriers = candidates.carriers if self.header.has_samples else None
+        codons = self.scorer.codons(candidates.alleles, self.assembly, carriers)
+        scores = self.scorer.in_context(codons, foreign)
         missense = scores.missense()
         phred = candidates.phred(self.cadd, scores.allele[missense])
         if not np.isnan(phred).all():
@@ -37,13 +50,13 @@ class Editor:
             summary.keep_top(
                 self.top, scores, texts, lambda row: candidates.variant(scores.allele[row])
             )
-        return self._edits(candidates, scores.allele, texts), summary
+        return Edited(self._edits(candidates, scores.allele, texts), summary, codons)
 
     def _edits(self, candidates: Candidates, alleles: Array, texts: Columns) -> Edits:
         """Edits the records of the alleles that get fields, and any that must lose old ones."""
         batch, records = candidates.batch, candidates.record[alleles]
         edited = records[run_starts(records)]
-        if self.annotated:
+        if self.header.annotated:
             edited = np.union1d(edited, batch.annotated())
         places = edited.searchsorted(records)
         alt_counts = np.ones(len(edited), np.int64)

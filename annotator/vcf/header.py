@@ -1,11 +1,13 @@
 """What a VCF header says, and the lines that we add to it."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from annotator.errors import InputError
+from annotator.genome.contigs import MITOCHONDRION, contig_code, is_rcrs
 from annotator.scoring.fields import FIELDS, definition
 from annotator.scoring.store import Store
 from annotator.version import VERSION
@@ -57,6 +59,8 @@ class Header:
                 f"line {self.line_count}: expected the tab-separated columns {_COLUMNS}, "
                 f"found {self._last.rstrip()[:60]!r}"
             )
+        self.has_samples = len(names) > 9
+        self.fingerprint = hashlib.sha256(text).hexdigest()
         self.columns = self._last.rstrip().count("\t") + 1 if len(names) > 9 else 8
         self.contigs = {c["ID"]: c.get("length", "") for c in self._structured("contig")}
         self.infos = {
@@ -76,6 +80,12 @@ class Header:
     def values(self, key: str) -> list[str]:
         start = f"##{key}="
         return [line[len(start) :].rstrip() for line in self._meta if line.startswith(start)]
+
+    def locates(self, contig: str, assembly: str | None) -> bool:
+        """Says whether positions on a contig can be trusted: an old chrM has other numbers."""
+        if contig_code(contig) != MITOCHONDRION:
+            return True
+        return is_rcrs(contig, self.contigs.get(contig, ""), assembly)
 
     @property
     def provenance_keys(self) -> list[str]:

@@ -14,6 +14,7 @@ from annotator.vcf import info
 from annotator.vcf.batch import Batch, Edits, Load
 from annotator.vcf.bits import Tabs, bitmaps, read_digits, set_bits, unaligned_words
 from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
+from annotator.vcf.genotypes import Calls, calls_in_text
 
 _MOST_DIGITS = 16
 _NO_CHROM = "CHROM is empty, or starts with a control character"
@@ -140,6 +141,9 @@ class Lines(Batch):
 
     def info_text(self, records: Array, keys: Collection[str]) -> bytes:
         return self._joined(*self._info_spans(records))
+
+    def calls(self, record: int) -> Calls:
+        return calls_in_text(self.text[self.starts[record] : self.stops[record]].tobytes())
 
     def annotated(self) -> Array:
         """Finds each `=` that follows the last three letters of one of our fields."""

@@ -35,7 +35,9 @@ def list_alleles(
                 batch = load()
                 if assembly:
                     watch.add(batch)
-                yield Listed(assembly, Candidates(batch, regions), cadd_source)
+                yield Listed(
+                    assembly, Candidates(batch, regions, vcf.header, assembly), cadd_source
+                )
                 line_count += batch.count
         except LineError as error:
             raise error.after(line_count) from None

@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from annotator.errors import LineError
+from annotator.genome.shared_codons import Members
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
 from annotator.vcf import bcf, bgzf, output, reader
@@ -19,6 +22,7 @@ from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
+from annotator.vcf.waiting import UNSORTED, Rendered, WaitingRoom
 
 T = TypeVar("T")
 
@@ -73,31 +77,39 @@ def annotate(
         assembly, body, watch = settle_assembly(scorer.transcripts, vcf, assembly)
         if cadd_file:
             cadd_file.check(assembly)
-        editor = Editor(scorer, assembly, cadd_source, header.annotated, top)
-        render = output.as_bgzf if blocks else output.as_text
-
-        def work(load: Load) -> tuple[Batch, list[output.Data], Summary]:
-            batch = load()
-            edits, summary = editor(batch)
-            return batch, render(batch, edits), summary
-
+        editor = Editor(scorer, header, assembly, cadd_source, top)
+        spliced = output.as_bgzf if blocks else output.as_text
         facts = provenance(scorer.stores, assembly, cadd_source.description)
         text = bcf.framed(header.numbered(facts)) if vcf.binary else header.text(facts)
         # The header waits for the first chunk, where most faults show.
         unwritten = [bgzf.compress(text) if blocks else text]
-        total, line_count = Summary(assembly=assembly), header.line_count
+        total = Summary(assembly, cautions=[*cadd_source.cautions], fingerprint=header.fingerprint)
+
+        def render(batch: Batch, foreign: Members) -> Rendered:
+            edits, summary, codons = editor(batch, foreign)
+            return Rendered(batch, codons, spliced(batch, edits), summary)
+
+        def write(parts: Iterable[output.Data]) -> None:
+            file.writelines(chain(unwritten, parts))
+            unwritten.clear()
+
+        room = WaitingRoom(render, write, partial(total.add, top=top))
+        line_count, record_count = header.line_count, 0
         try:
-            for batch, parts, summary in _in_order(work, body, threads):
-                watch.check(batch, summary, total.records)
-                file.writelines([*unwritten, *parts])
-                unwritten, line_count = [], line_count + batch.count
-                total.add(summary, top)
+            for rendered in _in_order(lambda load: render(load(), {}), body, threads):
+                watch.check(rendered.batch, rendered.summary, record_count)
+                room.add(rendered)
+                line_count += rendered.batch.count
+                record_count += len(rendered.batch)
                 if progress:
                     progress(total)
         except LineError as error:
             raise error.after(line_count) from None
         watch.check_human()
-        file.writelines(unwritten)
+        room.close()
+        write([])
+        if room.may_have_missed_codons and header.has_samples:
+            total.cautions.append(UNSORTED)
         if finish:
             finish(total)
     return total

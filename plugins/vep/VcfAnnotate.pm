@@ -58,12 +58,14 @@ use constant {
   AMINO_ACIDS    => 'ACDEFGHIKLMNPQRSTVWY',
   END_MARKER     => pack('H*', '1f8b08040000000000ff0600424302001b0003000000000000000000'),
 };
+use constant { CONFIRMING_BASES => 4, SHORTEST_RUN => 3, LONG_RUN => 8 };
 use constant { MISSENSE => 0, DELETION => 1, INSERTION => 2, DELINS => 3 };
 use constant { STORE => 2, SUBSTITUTES => 3, DELETING => 23, INSERTING => 24, VARIANT => 25 };
 
 my %RESIDUE_OF;
 @RESIDUE_OF{ glob '{A,C,G,T}' x 3 } =
   split //, 'KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF';
+my %IN_MITOCHONDRIA = (%RESIDUE_OF, AGA => '*', AGG => '*', ATA => 'M', TGA => 'W');
 
 # By file. They are kept out of $self, which VEP serialises after every forked batch.
 my (%HANDLES, %PROTEINS, %LAST_FETCH);
@@ -173,7 +175,7 @@ sub _chromosome {
   my $name = uc shift;
   $name =~ s/^CHR//;
   $name =~ s/^NC_0+(\d+).*/$1/;
-  return { 23 => 'X', 24 => 'Y' }->{$name} // $name;
+  return { 23 => 'X', 24 => 'Y', M => 'MT', 12920 => 'MT' }->{$name} // $name;
 }
 
 sub _load_cadd {
@@ -235,7 +237,7 @@ sub _annotate_allele {
   for my $tv (@{ $vf->get_all_TranscriptVariations }) {
     my $tva = first { $_->allele_number == $number }
       @{ $tv->get_all_alternate_TranscriptVariationAlleles } or next;
-    my $model = $tv->transcript->{_vcf_annotate} //= $self->_model($tv);
+    my $model = $tv->transcript->{_vcf_annotate} //= $self->_model($tv, _chromosome($vf->{chr}) eq 'MT');
     $tva->{_vcf_annotate} = $model ? {} : 'unknown';
     my @effects = $model ? _effects($model, $allele) : ();
     for my $flag (qw(near_splice truncates_other)) {
@@ -253,9 +255,18 @@ sub _annotate_allele {
 
 # A transcript as annotator/genome/transcripts.py has it; false if the export lacks its peptide.
 sub _model {
-  my ($self, $tv) = @_;
+  my ($self, $tv, $mitochondrial) = @_;
   my $transcript = $tv->transcript;
   my $protein    = $transcript->translation && $tv->_peptide or return 0;
+  my $cds        = uc $tv->_translateable_seq;
+  my $code       = $mitochondrial ? \%IN_MITOCHONDRIA : \%RESIDUE_OF;
+
+  # A poly-A tail completes a last T or TA to a stop codon.
+  my $tail = -length($cds) % 3;
+  $cds .= 'A' x $tail;
+
+  # From a GTF or GFF, VEP translates the mitochondrion's genes by the standard code.
+  $protein = _translate($cds, $code) =~ s/\*$//r if $mitochondrial;
 
   # From a GTF or GFF, VEP leaves selenocysteine as a stop, and some start codons as they translate.
   $protein = 'M' . substr($protein, 1) =~ tr/*/U/r;
@@ -272,12 +283,12 @@ sub _model {
   }
 
   # Where RefSeq has bases that the assembly lacks, the exons do not say which codon is hit.
-  my $cds = uc $tv->_translateable_seq;
-  return 0 if grep { $_ != 3 * length($protein) + 3 } $offset, length $cds;
+  return 0 if grep { $_ != 3 * length($protein) + 3 } $offset + $tail, length $cds;
   return {
     protein => $protein,
     digest  => $digest,
     cds     => $cds,
+    code    => $code,
     exons   => \@exons,
     reverse => $transcript->strand < 0,
   };
@@ -290,7 +301,8 @@ sub _reverse_complement {
 }
 
 sub _translate {
-  return join '', map { $RESIDUE_OF{$_} // 'X' } unpack '(a3)*', shift;
+  my ($bases, $code) = @_;
+  return join '', map { $code->{$_} // 'X' } unpack '(a3)*', $bases;
 }
 
 sub _slice {
@@ -338,17 +350,18 @@ sub _slid {
   return [$start + $distance, map { $_ && substr($_, $cut) . substr($_, 0, $cut) } @parts];
 }
 
-# Effects: annotator/genome/exon_effect.py
+# Effects: annotator/genome/translation.py and exon_effect.py
 
 # Of an in-frame change to the CDS; nothing if it loses the start or stop, or gains a stop.
 sub _protein_change {
-  my ($cds, $protein, $change) = @_;
+  my ($model, $change) = @_;
+  my ($cds, $protein) = @$model{qw(cds protein)};
   return if $change->[0] == length $cds;
   my $start = 3 * int($change->[0] / 3);
   my $stop  = min(length $cds, 3 * int(_stop($change) / 3) + ($start ? 3 : 6));
   my $mutant =
     _slice($cds, $start, $change->[0]) . $change->[2] . _slice($cds, _stop($change), $stop);
-  my ($ref, $alt) = map { _translate($_) } _slice($cds, $start, $stop), $mutant;
+  my ($ref, $alt) = map { _translate($_, $model->{code}) } _slice($cds, $start, $stop), $mutant;
   if ($start == 0) {
     return if substr($mutant, 0, 3) ne substr($cds, 0, 3);
     s/^./M/ for $ref, $alt;
@@ -363,34 +376,85 @@ sub _protein_change {
   return _slid($found, (_slack($found, $protein))[1]);
 }
 
-# An insertion in the intron that duplicates its end, moved to the junction. Else the allele.
-sub _at_junction {
-  my ($allele, $exon_start, $exon_stop, $cds_length) = @_;
+sub _lengthens_a_run {
+  my ($protein, $change) = @_;
+  my ($start, $ref, $alt) = @$change;
+  return 0 if length $alt <= length $ref;
+  my $before = reverse _slice($protein, max(0, $start - LONG_RUN), $start);
+  my $after  = _slice($protein, _stop($change), _stop($change) + LONG_RUN);
+  for my $side ([$before, $alt], [$after, scalar reverse $alt]) {
+    my $residue = substr $side->[1], 0, 1;
+    my ($old, $new) = map { length((/^($residue*)/)[0]) } @$side;
+    return 1 if $old >= SHORTEST_RUN && $old + $new >= LONG_RUN;
+  }
+  return 0;
+}
+
+# Moves an insertion that duplicates the intron's end to the junction, and says whether that is sure.
+sub _moved_to_junction {
+  my ($cds, $exon_start, $exon_stop, $allele) = @_;
   my $change = _trimmed($allele);
   my ($at, $deleted, $unit) = @$change;
-  return $allele if $deleted;
+  return ($allele, 1) if $deleted;
   my ($before, $after) = unpack 'a' . ($at - $allele->[0]) . 'a*', $allele->[1];
   if ($exon_start && _stop($allele) < $exon_start && $exon_start <= $at + length $unit) {
-    my $bases = substr $unit, 0, $exon_start - $at;
-    return _slid($change, length $bases) if $bases =~ /(?:^|A)G$/ && $bases =~ /^\Q$after/;
+    my ($intron, $rest) = unpack 'a' . ($exon_start - $at) . 'a*', $unit;
+    my $repeats = length $rest >= CONFIRMING_BASES && $rest eq substr $cds, $exon_start, length $rest;
+    return (_slid($change, length $intron), $repeats || length $intron <= 2)
+      if $intron =~ /(?:^|A)G$/ && $intron =~ /^\Q$after/;
   }
-  if ($exon_stop < min($cds_length, $allele->[0]) && $at - length($unit) <= $exon_stop) {
-    my $bases = substr $unit, $exon_stop - $at;
-    return _slid($change, -length $bases) if $bases =~ /^G(?:[TC]|\z)/ && $bases =~ /\Q$before\E$/;
+  if ($exon_stop < min(length $cds, $allele->[0]) && $at - length($unit) <= $exon_stop) {
+    my ($rest, $intron) = unpack 'a' . (length($unit) + $exon_stop - $at) . 'a*', $unit;
+    my $repeats = length $rest >= CONFIRMING_BASES && substr($cds, 0, $exon_stop) =~ /$rest$/;
+    return (_slid($change, -length $intron), $repeats || length $intron <= 2)
+      if $intron =~ /^G(?:[TC]|\z)/ && $intron =~ /\Q$before\E$/;
   }
-  return $allele;
+  return ($allele, 1);
+}
+
+# Finds the cut after which ALT is longest like the CDS, for a whole codon at least.
+sub _coding_start {
+  my ($alt, $cds, @cuts) = @_;
+  my ($best, $longest) = (undef, 2);
+  for my $cut (grep { $_ >= 0 } @cuts) {
+    my $shared = _trimmed([0, $cds, _slice($alt, $cut, length $alt)])->[0];
+    ($best, $longest) = ($cut, $shared) if $shared > $longest;
+  }
+  return $best;
+}
+
+# Cuts off what a trimmed change does beyond a start or stop codon that it leaves intact.
+sub _without_untranslated {
+  my ($cds, $exon_start, $exon_stop, $change) = @_;
+  my ($start, $ref, $alt) = @$change;
+  my ($stop, $size) = (_stop($change), length $cds);
+  if ($exon_start == 0 && $start < 0 && $stop >= 3) {
+    my $cut = _coding_start($alt, $cds, length($alt) - $stop, -$start);
+    ($start, $ref, $alt) = (0, substr($ref, -$start), substr $alt, $cut) if defined $cut;
+  }
+  if ($exon_stop == $size && $start <= $size - 3 && $stop > $size) {
+    my @cuts = (length($alt) - $size + $start, $stop - $size);
+    my $cut  = _coding_start(scalar reverse($alt), scalar reverse($cds), @cuts);
+    ($ref, $alt) = (substr($ref, 0, $size - $stop), substr $alt, 0, length($alt) - $cut)
+      if defined $cut;
+  }
+  return _trimmed([$start, $ref, $alt]);
 }
 
 # The allele is on the CDS's strand and in its coordinates, continued past the exon's ends.
 sub _effect {
-  my ($cds, $protein, $exon_start, $exon_stop, $allele) = @_;
-  $allele = _at_junction($allele, $exon_start, $exon_stop, length $cds);
+  my ($model, $exon_start, $exon_stop, $given) = @_;
+  my $cds = $model->{cds};
+  my ($allele, $sure) = _moved_to_junction($cds, $exon_start, $exon_stop, $given);
   my ($at, $ref) = @$allele;
   my ($start, $stop) = (max($at, $exon_start), min(_stop($allele), $exon_stop));
   return { note => 'ref_mismatch' }
     if $start < $stop && _slice($cds, $start, $stop) ne _slice($ref, $start - $at, $stop - $at);
 
   my $change = _trimmed($allele);
+  $change = _without_untranslated($cds, $exon_start, $exon_stop, $change)
+    if $change->[1] && $change->[2];
+  return {} if $change->[1] eq $change->[2];
   my $slides = !($change->[1] && $change->[2]);
   my ($first, $last) = ($change->[0], _stop($change));
   if ($start <= $stop && $slides) {
@@ -412,10 +476,9 @@ sub _effect {
     my $crosses = grep { $start < $_ && $_ < $stop } @junctions;
     return { note => $crosses && 'splice_boundary', truncates_other => 1 };
   }
-  my $found = _protein_change($cds, $protein, $change) or return { truncates_other => 1 };
+  my $found = _protein_change($model, $change) or return { truncates_other => 1 };
   return { near_splice => $near } if $found->[1] eq $found->[2];
-  my $reaches = $slides && grep { $first <= $_ && $_ <= $last } @junctions;
-  return { change => $found, note => $reaches && 'splice_boundary', near_splice => $near };
+  return { change => $found, note => !$sure && 'splice_boundary', near_splice => $near };
 }
 
 # One for each exon that a genomic allele meets.
@@ -431,7 +494,7 @@ sub _effects {
   return map {
     my ($low, $high, $offset) = @$_;
     my $at = $offset + ($model->{reverse} ? $high - $stop : $start - $low);
-    _effect(@$model{qw(cds protein)}, $offset, $offset + $high - $low, [$at, $ref, $alt]);
+    _effect($model, $offset, $offset + $high - $low, [$at, $ref, $alt]);
   } @exons;
 }
 
@@ -510,7 +573,8 @@ sub _fields {
   my $change = $effect->{change};
   my @notes  = $effect->{note} || ();
   push @notes, 'nonstandard_residue' if $change && "@$change[1, 2]" =~ /[UX]/;
-  return { VA_NOTE => join '&', @notes } if @notes;
+  my @expansion = $change && _lengthens_a_run($model->{protein}, $change) ? 'repeat_expansion' : ();
+  return { VA_NOTE => join '&', @notes, @expansion } if @notes;
 
   my @rows = _fetch($self->{file}, $model->{digest}, $change->[0] - 1, _stop($change) + 1);
   for my $store (0 .. $#{ $self->{tables} }) {
@@ -527,10 +591,13 @@ sub _fields {
     $_ = sprintf '%.4f', $_ / SCALE for values %fields;
 
     my $points = _evidence($tables, $change, $score);
-    @notes = !defined $points ? 'uncalibrated' : $points < 0 ? @$flags : ();
-    return { %fields, @notes ? (VA_NOTE => join '&', @notes) : (VA_ACMG => $points) };
+    my @doubts = @expansion ? @expansion : @$flags;
+    my $withheld = !defined $points || $points < 0 && @doubts;
+    @notes = (!defined $points ? 'uncalibrated' : $withheld && !@expansion ? @$flags : (), @expansion);
+    $fields{VA_ACMG} = $points unless $withheld;
+    return { %fields, @notes ? (VA_NOTE => join '&', @notes) : () };
   }
-  return { VA_NOTE => 'not_in_store' };
+  return { VA_NOTE => join '&', 'not_in_store', @expansion };
 }
 
 1;

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
+from torch import nn
 from transformers import EsmForMaskedLM
 
 from annotator.genome.sequences import AMINO_ACIDS
@@ -32,6 +33,8 @@ class LanguageModel:
         self.is_esm2 = self.model.config.position_embedding_type == "rotary"
         self.amino_acids = self.tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
         if device == "cpu" and self.is_esm2:
+            for layer in self.model.esm.encoder.layer:  # transformers takes five steps for GELU
+                layer.intermediate = nn.Sequential(layer.intermediate.dense, nn.GELU())
             quantise_layers(self.model.esm.encoder)
 
     def _passes(self, sequence: str) -> Iterator[tuple[list[int], slice]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from annotator.errors import InputError
+from annotator.genome.contigs import MITOCHONDRION, contig_code
 from precompute.support.text import open_text
 
 Span = tuple[int, int]
@@ -17,6 +18,8 @@ _ID_PREFIX = re.compile(r"^(transcript:|rna-|gene:|gene-)")
 
 @dataclass
 class Transcript:
+    """A coding transcript as an annotation describes it, on its own contig."""
+
     name: str = ""
     gene: str = ""
     alias: str = ""
@@ -26,6 +29,10 @@ class Transcript:
     exons: list[Span] = field(default_factory=list)
     coding: list[Span] = field(default_factory=list)  # with the stop codon, 5' to 3'
     incomplete: bool = False
+
+    @property
+    def mitochondrial(self) -> bool:
+        return contig_code(self.contig) == MITOCHONDRION
 
 
 def rank_of(tags: str) -> int:

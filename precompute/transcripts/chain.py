@@ -1,17 +1,15 @@
 """Places GRCh38 spans on GRCh37, through UCSC's hg19ToHg38 chain file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from annotator.errors import InputError
 from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, contig_code
-from annotator.support.arrays import Array, Intervals
+from annotator.support.arrays import Intervals
 from precompute.support.text import open_text
-from precompute.transcripts.annotation import Span
-
-_SAME_REGION = 50_000  # bases between lifted pieces of one span
+from precompute.transcripts.segments import Segment
 
 
 def _blocks(chain: str, number: int) -> Iterator[tuple[int, ...]]:
@@ -34,7 +32,7 @@ def _blocks(chain: str, number: int) -> Iterator[tuple[int, ...]]:
 
 
 class Chain:
-    """Moves spans of loci from GRCh38 to GRCh37."""
+    """Moves segments of a CDS from GRCh38 to GRCh37."""
 
     def __init__(self, path: Path) -> None:
         with open_text(path) as text:
@@ -48,32 +46,22 @@ class Chain:
         self._blocks = np.array(sorted(blocks))
         self._intervals = Intervals(self._blocks[:, 0].copy(), self._blocks[:, :2].sum(1))
 
-    def _pieces(self, spans: list[Span]) -> tuple[Array, ...]:
-        """Gives for each overlap with a block the span, its GRCh37 place, strand and chain."""
-        starts, stops = np.array(spans).T
-        span, found = self._intervals.overlaps(starts, stops)
+    def lifted(self, segments: Sequence[Segment]) -> list[list[Segment]]:
+        """Gives what each chain makes of the segments, which it may cut. The best comes first."""
+        starts, lengths, offsets, reverse = np.array(segments).T
+        source, found = self._intervals.overlaps(starts, starts + lengths)
         new, size, old, inverted, chain = self._blocks[found].T
-        first, last = np.maximum(starts[span] - new, 0), np.minimum(stops[span] - new, size)
-        start = old + np.where(inverted, size - last, first)
-        return span, start, start + last - first, inverted, chain
-
-    def whole(self, spans: list[Span]) -> tuple[list[Span], bool] | None:
-        """Lifts spans that one chain holds unbroken, and says whether they are inverted."""
-        span, start, stop, inverted, chain = self._pieces(spans)
-        unbroken = stop - start == np.diff(spans)[span, 0]
-        for number in np.unique(chain):  # the file lists the best chains first
-            if len(kept := np.flatnonzero(unbroken & (chain == number))) == len(spans):
-                lifted = list(zip(start[kept].tolist(), stop[kept].tolist(), strict=True))
-                return lifted, bool(inverted[kept[0]])
-        return None
-
-    def parts(self, span: Span) -> list[Span]:
-        """Gives the stretches of GRCh37 on which any of the span lies."""
-        _, starts, stops, _, _ = self._pieces([span])
-        merged: list[Span] = []
-        for start, stop in sorted(zip(starts.tolist(), stops.tolist(), strict=True)):
-            if merged and start - merged[-1][1] < _SAME_REGION:
-                start, before = merged.pop()
-                stop = max(stop, before)
-            merged.append((start, stop))
-        return merged
+        starts, stops, reverse = starts[source], (starts + lengths)[source], reverse[source]
+        first, last = np.maximum(starts, new), np.minimum(stops, new + size)
+        lifted = np.column_stack(
+            [
+                old + np.where(inverted, new + size - last, first - new),
+                last - first,
+                offsets[source] + np.where(reverse, stops - last, first - starts),
+                reverse ^ inverted,
+            ]
+        )
+        return [
+            [Segment(a, n, at, bool(back)) for a, n, at, back in lifted[chain == number].tolist()]
+            for number in np.unique(chain)
+        ]

@@ -5,6 +5,10 @@ are those of UCSC's RefSeq alignments (August 2022), and of GENCODE 44 for GSTT2
 only to a paralogue, as several KIR genes do, is left out.
 """
 
+from annotator.genome.contigs import locus
+from precompute.transcripts.annotation import Span, Transcript
+
+SIMILAR_LENGTH = 200  # bases
 PRIMARY_SPANS = {
     "ABO": ("9", 133250400, 133275201),
     "ASPN": ("9", 92456206, 92482506),
@@ -46,3 +50,22 @@ PRIMARY_SPANS = {
     "VN1R5": ("1", 247256071, 247257145),
     "ZNF598": ("16", 1997653, 2009821),
 }
+
+
+def possible_places(model: Transcript) -> list[Span]:
+    """Gives the loci on its chromosome at which a transcript on a patch may be coding.
+
+    If the gene is about as long in both places, its exons lie about as far from one end or the
+    other, since a patch may be inverted. Otherwise they may lie anywhere in it.
+    """
+    if model.gene not in PRIMARY_SPANS:
+        return []
+    contig, start, stop = PRIMARY_SPANS[model.gene]
+    start, stop = locus(contig, start), locus(contig, stop)
+    exons = model.exons or model.coding
+    first, last = min(exons)[0], max(exons)[1]
+    if (difference := abs(stop - start - (last - first))) > SIMILAR_LENGTH:
+        return [(start, stop)]
+    margin = difference + 10
+    depths = [(a - first - margin, b - first + margin) for a, b in model.coding]
+    return [span for a, b in depths for span in ((start + a, start + b), (stop - b, stop - a))]

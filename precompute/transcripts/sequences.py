@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from annotator.genome.contigs import CHROMOSOMES, contig_code
+from annotator.genome.contigs import MITOCHONDRION, contig_code
 from annotator.genome.sequences import reverse_complement, translate
 from precompute.support.text import read_fasta
 from precompute.transcripts.annotation import Transcript
@@ -19,13 +19,13 @@ def _length(spans: Sequence[tuple[int, int]]) -> int:
 
 
 def _from_genome(model: Transcript, contig: str) -> str:
-    pieces = (contig[start:stop] for start, stop in model.coding)
-    return "".join(map(reverse_complement, pieces) if model.reverse else pieces)
+    segments = (contig[start:stop] for start, stop in model.coding)
+    return "".join(map(reverse_complement, segments) if model.reverse else segments)
 
 
 def _from_transcript(model: Transcript, sequence: str) -> str:
     length = _length(model.coding)
-    if len(sequence) == length:
+    if length <= len(sequence) <= length + -length % 3:  # a CDS, perhaps completed by poly-A
         return sequence
     start, stop = model.coding[0]
     if model.reverse:
@@ -44,21 +44,30 @@ def coding_sequences(models: Sequence[Transcript], fasta: Path) -> Iterator[tupl
         sequence, name = sequence.replace("U", "T"), name.partition("|")[0]
         if found := by_name.pop(name, None) or by_name.pop(name.partition(".")[0], None):
             yield from ((model, _from_transcript(model, sequence)) for model in found)
-        elif (code := contig_code(name)) < len(CHROMOSOMES):
+        elif (code := contig_code(name)) <= MITOCHONDRION:
             yield from ((model, _from_genome(model, sequence)) for model in by_contig.pop(code, []))
+
+
+def completed(cds: str) -> str:
+    """Adds the bases with which a poly-A tail completes a last T or TA to a stop codon."""
+    rest = len(cds) % 3
+    return cds + "A" * (3 - rest) if rest and cds[-rest:] in ("T", "TA") else cds
 
 
 def fault(model: Transcript, cds: str) -> str | None:
     """Says why the CDS cannot be trusted, if it cannot."""
     if model.incomplete:
         return "the CDS is marked incomplete"
-    if len(cds) != _length(model.coding) or len(cds) % 3 or len(cds) < 9:
+    if len(cds) - _length(model.coding) not in range(-_length(model.coding) % 3 + 1):
+        return "the CDS is not whole codons of the annotated length"
+    cds = completed(cds)
+    if len(cds) % 3 or len(cds) < 9:
         return "the CDS is not whole codons of the annotated length"
     if cds.strip("ACGT"):
         return "the CDS has unknown bases"
     if sum(a != b for a, b in zip(cds[:3], "ATG", strict=True)) > 1:
         return "the CDS has no start codon"
-    protein = translate(cds)
+    protein = translate(cds, model.mitochondrial)
     if not protein.endswith("*"):
         return "the CDS has no stop codon"
     stops = {cds[3 * found.start() :][:3] for found in re.finditer(r"\*", protein[:-1])}

@@ -123,9 +123,8 @@ def values(path):
         return [dict(record.info) for record in file]
 
 
-@pytest.mark.parametrize(
-    ("library", "suffix"), [("cyvcf2", ".vcf"), ("pysam", ".vcf"), ("pysam", ".bcf")]
-)
+@pytest.mark.parametrize("library", ["cyvcf2", "pysam"])
+@pytest.mark.parametrize("suffix", [".vcf", ".bcf"])
 @pytest.mark.parametrize("singly", [True, False])
 def test_records_get_what_the_file_gets(annotator, annotate, tmp_path, library, suffix, singly):
     assert sum("GAE_CADD" in each for each in fields_of(annotate(MIXED))) == 1

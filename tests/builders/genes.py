@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from annotator.genome.sequences import CODONS, GENETIC_CODE, reverse_complement, translate
-from precompute.transcripts.index import write_index
+from precompute.transcripts.index import Annotations, write_index
 
 
 @dataclass
@@ -41,12 +41,12 @@ class Gene:
         )
 
 
-def write_genes(folder, genome, genes):
+def write_genes(folder, genome, genes, **more):
     """An index on the first bases of chr1, where no real gene lies. Gives what was set aside."""
     gff, fasta = folder / "genes.gff3", folder / "genome.fa"
     gff.write_text("".join(gene.gff() for gene in genes))
     fasta.write_text(f">chr1\n{genome}\n")
-    return write_index(folder / "transcripts.h5", gff, fasta, "GRCh38", None, None)[1]
+    return write_index(folder / "transcripts.h5", Annotations([gff], [fasta], **more))[1]
 
 
 def repetitive_genes():

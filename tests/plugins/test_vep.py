@@ -24,7 +24,7 @@ from tests.builders.paths import DATA, ROOT
 PLUGINS = ROOT / "plugins/vep"
 FIELDS = ("GAE", "GAE_CADD", "SHINE", "VA_ACMG", "VA_NOTE")
 # Both strands, a start that is not ATG, selenocysteine, and genes that share bases in two frames.
-GENES = ("SMARCB1", "TP53", "MYC", "GPX1", "CDKN2A", "HBB")
+GENES = ("SMARCB1", "TP53", "MYC", "GPX1", "CDKN2A", "MT-ND3", "MT-CO2", "HBB")
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("perl")
@@ -76,6 +76,8 @@ def random_variants(index, exons, counts):
             "mnv": [read(at, 4), others[0] + made_up(3)],
             "frameshift": [read(at, 2), base],
             "mismatch": others,
+            "expansion": [base, base + read(at + 1, 3) * 9],
+            "long": [read(at, 14), others[0] + read(at + 1, 12) + made_up(rng.choice([1, 4]))],
             "several": [read(at, 4), base, others[0] + read(at + 1, 3), read(at, 4) + made_up(3)],
         }[kind]
 
@@ -132,7 +134,12 @@ def differences(expected, by_plugin):
     different = []
     for allele in expected.keys() | by_plugin.keys():
         ours, theirs = expected.get(allele, {}), by_plugin.get(allele, {})
-        wanted = {field: ours[field] for field in FIELDS if field in ours}
+        # VEP shows other isoforms in rows of their own.
+        notes = [x for x in ours.get("VA_NOTE", "").split("&") if x not in ("", "other_isoform")]
+        if "reference_differs" in notes:  # from a wrong REF nearby, and a plugin sees one record
+            continue
+        ours = ours | {"VA_NOTE": "&".join(notes)}
+        wanted = {field: ours[field] for field in FIELDS if ours.get(field)}
         if "VA_TX" in ours:
             agree = theirs.get(ours["VA_TX"]) == wanted
         else:
@@ -183,7 +190,7 @@ def as_vep_has_them(index, genes):
             "exons": spans,
             "coding_region_start": min(spans)[0],
             "coding_region_end": max(spans)[1],
-            "cds": index.cds(number),
+            "cds": index.cds(number)[: exons["length"].sum()],
             "peptide": index.protein(number).replace("U", "*"),
         }
     return transcripts
@@ -223,6 +230,7 @@ def export(tmp_path_factory):
 def variants(index):
     exons = exons_of(index, [number for gene in GENES for number in index.named(gene)])
     kinds = ("deletion", "insertion", "duplication", "delins", "mnv", "frameshift", "mismatch")
+    kinds += ("expansion", "long")
     found = random_variants(index, exons, {"snv": 1000} | dict.fromkeys(kinds, 200))
     found += random_variants(index, exons_of(index, index.named("CDKN2A")), {"snv": 800})
     # Three deleted bases that hold GPX1's selenocysteine.
@@ -245,7 +253,7 @@ def test_plugin_agrees_with_the_command(tmp_path, index, export, variants):
 
 
 def test_overlaid_partial_stores_agree_with_the_command(tmp_path, monkeypatch, index, variants):
-    smarcb1, tp53, myc, gpx1, cdkn2a, _ = (index.protein(index.named(g)[0]) for g in GENES)
+    smarcb1, tp53, myc, gpx1, cdkn2a, *_ = (index.protein(index.named(g)[0]) for g in GENES)
     both = ("missense", "indels")
 
     def entries(protein):

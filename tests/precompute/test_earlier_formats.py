@@ -30,7 +30,10 @@ def answers(old, recipe, store):
     """The fields that release 0.1.1 gave, and those that the store gives now."""
     then = json.loads((old / "answers.json").read_text())[recipe]
     now = Annotator(store).score_many(list(then), [25] * len(then))
-    return list(then.values()), [each.fields() for each in now]
+    return list(then.values()), [
+        {field: each.fields()[field] for field in old}
+        for each, old in zip(now, then.values(), strict=True)
+    ]
 
 
 @pytest.mark.parametrize("recipe", RECIPES)

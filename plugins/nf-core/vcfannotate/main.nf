@@ -51,7 +51,7 @@ process VCFANNOTATE {
     stub:
     prefix = task.ext.prefix ?: "${meta.id}.scored"
     """
-    echo '' | gzip > ${shellPath(prefix)}.vcf.gz
+    echo "" | gzip > ${shellPath(prefix)}.vcf.gz
     touch ${shellPath(prefix)}.vcf.gz.tbi ${shellPath(prefix)}_mqc.json ${shellPath(prefix)}.html
     """
 }

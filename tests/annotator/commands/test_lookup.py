@@ -30,7 +30,7 @@ def lookup(capfd, tmp_path, known_store):
 
 
 def fields(row):
-    return {field: row[field] for field in FIELDS if row[field] != "."}
+    return {field: row[field] for field in FIELDS if row.get(field, ".") != "."}
 
 
 def test_gives_what_the_command_writes(lookup, tmp_path, known_store):

@@ -107,7 +107,7 @@ def test_small_batches_give_the_same_rows(tmp_path, monkeypatch):
     ("name", "option", "message"),
     [
         ("s.vcf.gz", "--gene=TP35", "no transcript of TP35 on GRCh38"),
-        ("s.vcf.gz", "--chromosome=M", "not one of the chromosomes"),
+        ("s.vcf.gz", "--chromosome=chr1_KI270762v1_alt", "not one of the chromosomes"),
         ("s.vcf", "--gene=TP53", "must end in .gz"),
     ],
 )

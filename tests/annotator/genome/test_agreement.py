@@ -138,6 +138,9 @@ def csq_outcomes(index, output):
                 number, ref, alt = re.fullmatch(r"(\d+)(\D+)>\d+(\D+)", rest[2]).groups()
                 if "*" not in alt:  # csq calls a missense followed by a stop just missense
                     theirs[name] = number, ref, alt
+        if "not_in_store" in ours.get("VA_NOTE", "") and ours["VA_TX"] not in theirs:
+            yield "(a transcript that csq was not given)"
+            continue
         if not theirs and "VA_TX" not in ours:
             yield "(neither missense nor in-frame in both)"
             continue

@@ -53,7 +53,10 @@ def test_a_duplicated_junction_is_noted_however_far_into_the_intron_it_is_writte
     for edge in (edge for gene in GENES for edge in [e for x in gene.exons for e in x][1:-1]):
         places = placements(edge - size + 1, edge - size + 1, GENOME[edge - size + 1 : edge + 1])
         near = [place for place in places if abs(place[0] - edge) <= size]
-        assert len(set(made_up.score_many([text for _, _, text in spellings(near)]))) == 1
+        answers = set(made_up.score_many([text for _, _, text in spellings(near)]))
+        unsure = {each for each in answers if "splice_boundary" in (each.note or "")}
+        assert len(answers - unsure) == 1 and len({each.hgvsp for each in answers}) == 1
+        assert all(each.shine is None for each in unsure)
 
 
 def test_benign_points_are_withheld_within_three_bases_of_a_junction(made_up):
@@ -78,7 +81,7 @@ def test_select_is_scored_where_it_changes_and_plus_clinical_elsewhere(tmp_path)
     shared, own, edge = annotator.score_many(["1-24-A-C", "1-15-A-C", "1-17-GGGGTTT-G"])
     assert (shared.transcript, shared.hgvsp) == ("SELECT.1", "p.Lys6Gln")
     assert (own.transcript, own.hgvsp) == ("CLINICAL.1", "p.Lys5Gln")
-    assert (edge.transcript, edge.note) == ("SELECT.1", "splice_boundary")
+    assert (edge.transcript, edge.note) == ("SELECT.1", "near_splice")
 
 
 def test_a_transcript_that_no_store_has_gives_way_to_the_next(tmp_path):
@@ -119,3 +122,35 @@ def test_a_changed_codon_split_by_an_intron(made_up):
     assert made_up.score(f"1-{start + 1}-A-C").hgvsp == "p.Lys14Thr"
     mirrored = f"1-{len(GENOME) - start}-T-{reverse_complement('C')}"
     assert made_up.score(mirrored).hgvsp == "p.Lys14Thr"
+
+
+def test_an_intronic_insertion_that_ends_in_ag_by_chance_gets_no_score(made_up):
+    at = GENES[0].exons[1][0] - 6
+    found = made_up.score(f"1-{at}-{GENOME[at - 1]}-{GENOME[at - 1]}CCCCAGTTTTTT")
+    assert (found.shine, found.acmg) == (None, None) and "splice_boundary" in found.note
+
+
+@pytest.mark.parametrize("gene", GENES, ids=lambda gene: gene.name)
+@pytest.mark.parametrize(
+    ("inside", "outside"),
+    [("GGG", ""), ("GGG", "CCG"), ("GGG", "TTTTT"), ("", "CCG"), ("GGGCCC", "CCG")],
+)
+def test_an_allele_over_an_intact_start_or_stop_keeps_its_change(made_up, gene, outside, inside):
+    """It changes the untranslated part as well, and one of the two keeps its length."""
+    left, right = gene.exons[0][0], gene.exons[-1][1]
+    for site, beyond in (left + 9, left - 8), (right - 12, right + 5):
+        start, stop = min(site, beyond) - 1, max(site, beyond) + 3
+        edits = sorted([(site, inside), (beyond, outside)])
+        alt = GENOME[start] + edits[0][1] + GENOME[edits[0][0] + 3 : edits[1][0]] + edits[1][1]
+        plain = f"1-{site}-{GENOME[site - 1 : site + 3]}-{GENOME[site - 1]}{inside}"
+        assert made_up.score(f"1-{start + 1}-{GENOME[start:stop]}-{alt}") == made_up.score(plain)
+        assert made_up.score(plain).hgvsp
+
+
+@pytest.mark.parametrize(
+    ("alt", "expands"), [("QQQ", False), ("QQQQ", True), ("QQQQH", True), ("HHHHHHHH", False)]
+)
+def test_lengthening_a_long_run_withholds_benign_points(tmp_path, alt, expands):
+    annotator = Annotator(write_store(tmp_path, ["MKQQQQAW"], points=-2))
+    found = annotator.score_sequence("MKQQQQAW", 7, "", alt)
+    assert (found.note, found.acmg) == (("repeat_expansion", None) if expands else (None, -2))

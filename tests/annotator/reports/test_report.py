@@ -1,5 +1,6 @@
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ from annotator import cli
 from annotator.notes import Note
 from annotator.reports.page import page
 from annotator.scoring.summary import Summary
+from tests.builders.structures import write
+from tests.builders.vcfs import F508DEL, R175H, vcf
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">&amp;{0}"
 ID = f"</td></table><script>document.title='run'</script>{MARKUP}"
@@ -18,7 +21,7 @@ VARIANTS = [
     ("chr12", 25245350, "C", "T"),
     ("chr12", 25245350, "C", "A"),
     ("chr17", 7675088, "C", "T"),
-    ("chrM", 3243, "A", "G"),
+    ("chr6_GL000251v2_alt", 3243, "A", "G"),
 ]
 # Run by the page that frames the report: it looks, and clicks as a reader does.
 PROBE = """<iframe src="report.html"></iframe><pre></pre><script>onload = () => {
@@ -52,7 +55,9 @@ def test_stats_are_multiqc_custom_content(folder):
     assert (stats["id"], stats["plot_type"]) == ("vcf_annotate", "table")
     assert stats["assembly"] == "GRCh38"
     ((name, counts),) = stats["data"].items()
-    assert name == "_img src=x onerror=_document.title=_run____amp;{0}.vcf"
+    assert (
+        re.sub("-[0-9a-f]{8}", "", name) == "_img src=x onerror=_document.title=_run____amp;{0}.vcf"
+    )
     expected = {"records": 5, "GAE": 3, "SHINE": 1, "unscored": 1, "no_transcript": 1}
     assert expected.items() <= counts.items()
     points = re.findall(r"VA_ACMG=(-?\d)", (folder / "out.vcf").read_text())
@@ -91,3 +96,12 @@ def test_page_sorts_and_keeps_markup_as_text_in_a_browser(folder):
     scores = sorted(filter(None, seen["gae"][0]))
     assert seen["gae"] == [[*reversed(scores), ""], [*scores, ""]]
     assert [place.split("-")[0] for place in seen["places"]] == ["chr7", "chr12", "chr12", "chr17"]
+
+
+def test_two_inputs_with_one_file_name_are_two_samples(tmp_path):
+    names = []
+    for folder, record in ("a", R175H), ("b", F508DEL), ("c", R175H):
+        source = write(tmp_path / folder, {"calls.vcf": vcf(record).decode()}) / "calls.vcf"
+        assert cli.run([str(source), f"-o{os.devnull}", f"--stats={tmp_path}/stats.json"]) == 0
+        names += json.loads((tmp_path / "stats.json").read_text())["data"]
+    assert names[0] == names[2] != names[1] and names[0].startswith("calls-")

@@ -1,6 +1,7 @@
 """Which fields each kind of record gets, on real genes."""
 
 import pytest
+from Bio.Seq import Seq
 
 from annotator import Annotator
 from tests.builders.stores import write_store
@@ -109,27 +110,78 @@ def test_starts_other_than_atg_and_selenocysteine(fields):
 
 
 @pytest.mark.parametrize(
-    ("record", "note"),
+    ("record", "gene", "note"),
     [
-        ("chr17 7675088 A T", "ref_mismatch"),
-        ("chr17 7675088 CAAA C", "ref_mismatch"),
-        ("chr17 7675088 N T", "ref_mismatch"),
-        ("chr17 7675050 CACC C", "splice_boundary"),
-        ("chrM 3243 A G", "no_transcript"),
-        ("MT 8993 T G", "no_transcript"),
-        ("chr22 50721500 G A", "no_transcript"),  # SHANK3, which MANE has on a patch
-        ("chrY 630900 G A", "no_transcript"),  # SHOX, on Y's copy
-        ("chr6_GL000251v2_alt 1000 G A", "no_transcript"),
-        pytest.param("chr17 7675088 C C" + "GCC" * 10_001, "too_long", id="long"),
+        ("chr17 7675088 A T", "TP53", "ref_mismatch"),
+        ("chr17 7675088 CAAA C", "TP53", "ref_mismatch"),
+        ("chr17 7675088 N T", "TP53", "ref_mismatch"),
+        ("chr17 7675050 CACC C", "TP53", "splice_boundary"),
+        ("chr22 50695000 G A", "SHANK3", "no_transcript"),  # an exon that the chromosome garbles
+        ("chr17 7673240 G A", "TP53", "other_isoform"),  # in p53-gamma
+        ("chr21 6496024 G A", "LOC102724594", "other_isoform"),  # the false copy of U2AF1
+        ("chr6_GL000251v2_alt 1000 G A", None, "no_transcript"),
+        pytest.param("chr17 7675088 C C" + "GCC" * 10_001, "TP53", "too_long", id="long"),
     ],
 )
-def test_no_gap_is_silent(fields, record, note):
-    assert fields(record) == [{"VA_NOTE": note}]
+def test_no_gap_is_silent(fields, record, gene, note):
+    (found,) = fields(record)
+    assert (found.pop("VA_GENE", None), found) == (gene, {"VA_NOTE": note})
 
 
-@pytest.mark.parametrize("record", ["chr22 51159900 G A", "chr8 145738000 G A"])
-def test_genes_that_are_missing_on_grch37(fields, record):  # SHANK3 and RECQL4
-    assert fields(record, assembly="GRCh37") == [{"VA_NOTE": "no_transcript"}]
+def test_introns_get_no_note_where_the_exons_are_known(fields):
+    nf1, shank3, trna = "chr17 31100000 G A", "chr22 50680000 G A", "chrM 3243 A G"
+    assert fields(nf1, shank3, trna) == [{}] * 3
+
+
+@pytest.mark.parametrize(
+    ("assembly", "record", "gene", "change"),
+    [
+        ("GRCh38", "chrM 8993 T G", "MT-ATP6", "p.Leu156Arg"),
+        ("GRCh38", "chrM 14484 T C", "MT-ND6", "p.Met64Val"),  # ATG to GTG, on the other strand
+        ("GRCh38", "chrM 4216 T C", "MT-ND1", "p.Tyr304His"),
+        ("GRCh37", "MT 11778 G A", "MT-ND4", "p.Arg340His"),
+        ("GRCh37", "chr8 24813965 G C", "NEFL", "p.Pro22Arg"),
+        ("GRCh37", "chr15 82821249 G A", "RPS17", "p.Thr123Ile"),  # its second copy
+    ],
+)
+def test_genes_that_mane_or_the_chain_does_not_place_plainly(
+    fields, assembly, record, gene, change
+):
+    (found,) = fields(record, assembly=assembly)
+    assert (found["VA_GENE"], found["VA_HGVSP"]) == (gene, change)
+
+
+def test_the_mitochondrion_has_its_own_genetic_code(packaged):
+    coding = packaged.scorer.transcripts.coding(packaged.scorer.transcripts.named("MT-CO1")[0])
+    codons = [coding.cds[at : at + 3] for at in range(0, len(coding.cds), 3)]
+    assert coding.protein == str(Seq(coding.cds).translate(2))[:-1]
+    at = 5904 + 3 * codons.index("TGA")
+    synonymous, missense = packaged.score_many([f"M-{at + 2}-A-G", f"M-{at + 2}-A-C"])
+    assert synonymous.hgvsp is None and missense.hgvsp.startswith("p.Trp")
+
+
+@pytest.mark.parametrize(("length", "located"), [(16569, True), (16571, False), (None, False)])
+def test_hg19s_own_chrm_is_never_read_as_the_rcrs(fields, length, located):
+    meta = [f"##contig=<ID=chrM,length={length}>"] if length else []
+    (found,) = fields("chrM 8993 T G", assembly="GRCh37", meta=meta)
+    assert ("VA_HGVSP" in found, found.get("VA_NOTE") == "no_transcript") == (located, not located)
+
+
+def test_a_pseudoautosomal_gene_is_scored_on_y_as_on_x(fields):
+    on_x, on_y = (
+        fields(*(f"chr{c} 630905 {r} {a}" for r, a in ("AC", "CA", "GT", "TG"))) for c in "XY"
+    )
+    assert on_x == on_y and any("GAE" in each for each in on_y)
+
+
+def test_grch37s_own_bases(fields):
+    leiden, stop, other = fields(
+        "chr1 169519049 T C", "chr8 145640410 C T", "chr8 145640410 C G", assembly="GRCh37"
+    )
+    assert leiden == {"VA_GENE": "F5", "VA_NOTE": "reference_differs"}
+    assert stop == {"VA_GENE": "SLC39A4", "VA_NOTE": "reference_differs"}  # TGG to TAG
+    assert (other["VA_HGVSP"], other["VA_NOTE"]) == ("p.Arg251Ser", "reference_differs")  # TCG
+    assert "GAE" in other and "VA_ACMG" not in other
 
 
 def test_the_first_store_with_the_protein_wins(fields, packaged, tmp_path):

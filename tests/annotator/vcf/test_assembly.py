@@ -45,7 +45,7 @@ def test_an_undecidable_file_stops_only_if_a_score_depends_on_it(fields):
     with pytest.raises(InputError, match="give --assembly"):
         fields(R175H, assembly=None)
     assert fields(INTERGENIC, assembly=None) == fields("hs37d5 5 A G", assembly=None) == [{}]
-    assert fields("chrM 3243 A G", assembly=None) == [{"VA_NOTE": "no_transcript"}]
+    assert fields("MT 8993 T G", assembly=None)[0]["VA_HGVSP"] == "p.Leu156Arg"
 
 
 @pytest.mark.parametrize(
@@ -80,4 +80,14 @@ def test_a_file_that_changes_assembly_is_stopped(fields, exon, monkeypatch):
 
 def test_a_run_of_sites_where_alt_is_the_transcripts_base_is_only_noted(fields, exon):
     found = fields(*(f"chr7 {at} {other(base)} {base}" for at, base in exon[:60]))
-    assert found == [{"VA_NOTE": "ref_mismatch"}] * 60
+    assert found == [{"VA_GENE": "CFTR", "VA_NOTE": "ref_mismatch"}] * 60
+
+
+def test_false_contig_lengths_give_way_to_ref_bases_and_to_nothing_less(fields, exon):
+    meta = ["##contig=<ID=chr17,length=7675200>", "##reference=hg38.fa"]
+    assert fields(*NEW, assembly=None, meta=meta) == fields(*NEW)
+    with pytest.raises(InputError, match="chr17 has length 7675200"):
+        fields(R175H, assembly=None, meta=meta)
+    elsewhere = [f"chr7 {at + 1} {base} {other(base)}" for at, base in exon[:200]]
+    with pytest.raises(InputError, match="human assembly"):
+        fields(*elsewhere, assembly=None, meta=["##contig=<ID=chr7,length=160567428>"])

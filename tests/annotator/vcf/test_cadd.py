@@ -75,6 +75,10 @@ def test_a_file_without_an_index_is_refused(fields, tmp_path):
         ("CSQ=A|1|,A|1|10,T|2|30,T|2|30", [csq("Allele|CADD_RAW|CADD_PHRED")]),
         ("CSQ=?|2|10,?|1|30", [csq("Allele|ALLELE_NUM|CADD_PHRED")]),
         ("CSQ=G|1|5,T|2|30,A|3|10", [csq("Allele|ALLELE_NUM|CADD_PHRED")]),  # split after VEP
+        ("CADD=30,10", [info_line("CADD", description="PHRED-like scaled CADD score")]),
+        ("dbNSFP_CADD_phred=30,10", [info_line("dbNSFP_CADD_phred")]),
+        ("vep=T|30&30,A|.&10", [info_line("vep", ".", "String", "Format: Allele|CADD_phred")]),
+        ("ANN=A|10,T|30", [info_line("ANN", ".", "String", "VEP. Format: Allele|CADD_PHRED")]),
     ],
 )
 def test_fields_give_each_allele_its_value(fields, joined, info, meta):
@@ -90,6 +94,11 @@ def test_csq_alleles_without_their_shared_first_base(fields, joined):
     ("record", "meta"),
     [
         (f"{TWO} CADD_PHRED=30", []),  # of which allele?
+        (f"{TWO} CADD_PHRED=30,30", []),  # or one allele's, repeated?
+        (f"{TWO} dbNSFP_CADD_phred=30,30", [info_line("dbNSFP_CADD_phred")]),
+        (f"{R175H} dbNSFP_CADD_phred=30,12", [info_line("dbNSFP_CADD_phred")]),
+        (f"{R175H} CSQ=A|1|30", [csq("Allele|ALLELE_NUM|CADD_PHRED")]),  # split after VEP
+        (f"{R175H} CADD=30", [info_line("CADD")]),
         (f"{R175H} CADD_PHRED=.", []),
         (f"{R175H} CADD_PHRED=-1", []),
         (f"{R175H} CADD_PHRED=nan", []),
@@ -119,3 +128,18 @@ def test_cadds_own_rows(annotate, annotator):
     found = [float(each["GAE_CADD"]) if "GAE" in each else None for each in fields_of(output)]
     assert found == [each.gae_cadd for each in expected]
     assert sum(value is not None for value in found) > len(rows_of(output)) / 2
+
+
+@pytest.mark.parametrize("value", ["28.1,28.1", "28.1&28.1", ".,28.1"])
+def test_a_value_that_dbnsfp_repeats_for_each_transcript(fields, joined, value):
+    found = fields(f"{R175H} dbNSFP_CADD_phred={value}", meta=[info_line("dbNSFP_CADD_phred")])
+    assert found[0]["GAE_CADD"] == joined(28.1)
+
+
+def test_an_unused_field_that_looks_like_cadd_is_named(annotator, tmp_path):
+    def said(*names):
+        (tmp_path / "in.vcf").write_bytes(vcf(R175H, meta=map(info_line, names)))
+        return str(annotator.annotate_file(tmp_path / "in.vcf", tmp_path / "out.vcf"))
+
+    assert "not used for GAE_CADD: cadd_v16" in said("cadd_v16")
+    assert "not used" not in said("CADD_RAW", "CADD_PHRED") + said("DP")

@@ -80,7 +80,7 @@ def test_the_header_says_what_gave_the_scores(annotate):
     assert [key for key, _ in facts] == ["Version", "Assembly", "Models", "Store", "Store"]
     assert facts[1][1] == "GRCh38"
     assert "not those authors' published scores" in facts[2][1]
-    assert (output.count(b"Number=A"), rows_of(output)) == (8, [])
+    assert (output.count(b"Number=A"), rows_of(output)) == (10, [])
 
 
 def test_fields_of_an_earlier_run_go_even_where_there_is_no_new_value(annotate):

@@ -18,7 +18,9 @@ def test_a_models_own_training_labels_are_left_out(trained, tmp_path, capsys):
 
 
 def test_the_packaged_store_knows_its_training_proteins(tmp_path, capsys):
-    (tmp_path / "in.csv").write_text("chrom,pos,ref,alt,label\n11,5227002,T,A,1\n11,5226992,G,A,0")
+    (tmp_path / "in.csv").write_text(
+        "chrom,pos,ref,alt,label\n7,117559590,ATCT,A,1\n7,117559479,G,A,0"
+    )
     assert precompute("evaluate", tmp_path / "in.csv") == 1
     assert "left out 2 rows" in capsys.readouterr().err
 

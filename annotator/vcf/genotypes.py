@@ -1,0 +1,50 @@
+"""Reads the genotypes of one record, with their phase."""
+
+import re
+from functools import lru_cache
+
+from annotator.genome.haplotypes import Call, Carriers
+
+PHASE_KEYS = b"GT", b"PS", b"PGT", b"PID"
+_NO_ALT = frozenset([b"0/0", b"0|0", b"./.", b".|.", b"0", b".", b""])
+_ABSENT = b"", b"."
+
+Calls = dict[int, Call]  # by the sample's number, for those that may have an ALT
+
+
+def _alleles(genotype: bytes) -> tuple[int, ...]:
+    """Reads `0/1`. Since VCF 4.4 a genotype may begin with a separator."""
+    items = re.split(b"[/|]", genotype.strip().lstrip(b"/|"))
+    return tuple(int(each) if each.isdigit() and len(each) < 10 else -1 for each in items)
+
+
+@lru_cache(4096)
+def call_of(genotype: bytes, phase_set: bytes, physical: bytes, physical_set: bytes) -> Call:
+    """Takes a sample's values of PHASE_KEYS. Phased calls that name no set are all in one."""
+    alleles = _alleles(genotype)
+    if b"|" in genotype and b"/" not in genotype:
+        return Call(alleles, next((x for x in (phase_set, physical_set) if x not in _ABSENT), b""))
+    # GATK may phase a call in PGT alone, where 1 stands for whichever ALT was called.
+    one_alt = len(alleles) == 2 and min(alleles) == 0 < max(alleles)
+    if one_alt and physical in (b"0|1", b"1|0") and physical_set not in _ABSENT:
+        return Call(tuple(max(alleles) * each for each in _alleles(physical)), physical_set)
+    return Call(alleles, None)
+
+
+def calls_in_text(line: bytes) -> Calls:
+    keys, *samples = line.rstrip(b"\r\n").split(b"\t")[8:] or [b""]
+    names = keys.split(b":")
+    if b"GT" not in names:
+        return {}
+    places = [names.index(key) if key in names else len(names) for key in PHASE_KEYS]
+    calls, padding = {}, [b""] * (len(names) + 1)
+    for sample, text in enumerate(samples):
+        if places[0] or text.partition(b":")[0] not in _NO_ALT:
+            values = text.split(b":")[: len(names)] + padding
+            calls[sample] = call_of(*(values[place] for place in places))
+    return calls
+
+
+def carriers_of(calls: Calls, slot: int) -> Carriers:
+    """Gives the samples that have the ALT in that slot, counted from 0."""
+    return {i: call.carrying(slot + 1) for i, call in calls.items() if slot + 1 in call.alleles}
