@@ -68,8 +68,12 @@ def _labels(data: Path) -> pd.DataFrame:
     table = read_labelled(Transcripts.of_stores(), data / "missense/clinvar.tsv.gz")
     table = table[~is_test(table) & table["change"].notna()]
     counts = table["protein"].value_counts()
-    proteins = counts[counts >= 30].sort_index().sample(frac=1, random_state=0).index
-    return table[table["protein"].isin(proteins[np.cumsum(proteins.map(len)) <= RESIDUES])]
+    proteins, residues = [], 0
+    for protein in counts[counts >= 30].sort_index().sample(frac=1, random_state=0).index:
+        if residues + len(protein) <= RESIDUES:
+            proteins.append(protein)
+            residues += len(protein)
+    return table[table["protein"].isin(proteins)]
 
 
 def _build_seconds(proteins: list[str]) -> float:

@@ -18,7 +18,7 @@ from annotator.genome.sequences import (
 from annotator.genome.transcripts import CODON_LETTERS, Transcripts
 from annotator.genome.translation import OwnBases
 from annotator.notes import FORBID_A_SCORE, Note
-from annotator.support.arrays import Array
+from annotator.support.arrays import Array, among
 
 LONGEST_ALLELE = 30_000  # the longest coding exon has 21,693 bases
 CODON_RESIDUES = encode(CODON_LETTERS)
@@ -137,8 +137,7 @@ def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> 
     one_by_one = alleles.alt[allele] == NO_BASE
     if len(placement.own_codons):
         codon = index.first_codons[effects.transcript] + effects.position
-        nearest = placement.own_codons.take(placement.own_codons.searchsorted(codon), mode="clip")
-        one_by_one |= (effects.base >= 0) & (nearest == codon)
+        one_by_one |= (effects.base >= 0) & among(codon, placement.own_codons)
     rows = np.flatnonzero(one_by_one)
     columns = (
         rows,

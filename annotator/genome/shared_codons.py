@@ -19,11 +19,11 @@ from annotator.genome.effects import Effects, one_effect
 from annotator.genome.exon_effect import Effect
 from annotator.genome.haplotypes import Carriers, possible_haplotypes
 from annotator.genome.placement import LONGEST_INTRON, Placement
-from annotator.genome.sequences import BASES
+from annotator.genome.sequences import BASES, reverse_complement
 from annotator.genome.transcripts import Transcripts
 from annotator.genome.translation import OwnBases, codons_of, with_bases, within_codons
 from annotator.notes import Note
-from annotator.support.arrays import Array
+from annotator.support.arrays import Array, among
 
 MOST_NEIGHBOURS = 200  # distinct alleles of a codon; a cohort of a million people has about twenty
 
@@ -93,14 +93,22 @@ class SharedCodons:
         return one_effect(self.index, *place, *self.alleles.spelling(allele), own)
 
     def _member(self, row: int) -> Member:
-        bases = self.effects.bases.get(row) or self._effect(row, {}).bases
-        assert bases
-        mismatch = bool(self.effects.note[row] & Note.REF_MISMATCH)
-        carriers = self.carriers(int(self.effects.allele[row])) if self.carriers else {}
-        return Member(int(self.effects.transcript[row]), bases, mismatch, carriers)
+        effects, allele = self.effects, int(self.effects.allele[row])
+        mismatch = bool(effects.note[row] & Note.REF_MISMATCH)
+        if mismatch or row in effects.bases:
+            bases = effects.bases.get(row) or self._effect(row, {}).bases
+            assert bases
+        else:
+            spelt = self.alleles.spelling(allele)
+            reverse = self.placement.exons["reverse"][effects.exon[row]]
+            bases = Change(
+                int(effects.base[row]), *(map(reverse_complement, spelt) if reverse else spelt)
+            )
+        carriers = self.carriers(allele) if self.carriers else {}
+        return Member(int(effects.transcript[row]), bases, mismatch, carriers)
 
     def _rows_in(self, codons: Array) -> dict[int, list[int]]:
-        found, wanted = defaultdict(list), np.isin(self.codons, codons)
+        found, wanted = defaultdict(list), among(self.codons, np.sort(codons))
         for codon, row in zip(
             self.codons[wanted].tolist(), self.rows[wanted].tolist(), strict=True
         ):
@@ -146,9 +154,11 @@ class SharedCodons:
         """
         crowded = np.concatenate([self._crowded(), np.array([*foreign], np.int64)])
         joints = defaultdict[int, list[Joint]](list)
+        if not len(crowded):
+            return joints
         groups = [
             (rows, [*map(self._member, rows), *foreign.get(codon, ())])
-            for codon, rows in (self._rows_in(crowded).items() if len(crowded) else ())
+            for codon, rows in self._rows_in(crowded).items()
             if len(rows) > 1 or codon in foreign
         ]
         asserted = defaultdict[int, dict[int, str]](dict)

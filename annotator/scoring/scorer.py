@@ -23,7 +23,7 @@ from annotator.scoring.gaps import with_gap_notes
 from annotator.scoring.scores import Scores
 from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
-from annotator.support.arrays import Array, objects
+from annotator.support.arrays import Array, among, objects
 
 
 class Scorer:
@@ -115,7 +115,7 @@ class Scorer:
             if flags.any():
                 scores.withhold_benign_points(on_any_transcript(flags), note)
         if joints:
-            rows = np.intersect1d(chosen, [*joints]).tolist()
+            rows = chosen[among(chosen, np.sort([*joints]))].tolist()
             asked = {int(effects.allele[r]): (int(effects.transcript[r]), joints[r]) for r in rows}
             scores.cis = most_damaging(self.transcripts, asked, self.changes)
         return scores

@@ -58,9 +58,9 @@ class Scores:
         return Scores(**taken, gap_genes=self.gap_genes, cis=self.cis)
 
     def by_row(self, by_allele: Mapping[int, Value]) -> tuple[Array, list[Value]]:
-        """Gives the rows of the alleles that have a value, in order, and those values."""
-        rows = np.flatnonzero(np.isin(self.allele, [*by_allele])) if by_allele else self.allele[:0]
-        return rows, [by_allele[allele] for allele in self.allele[rows].tolist()]
+        """Gives the rows of some alleles, which must have one, in order, and their values."""
+        alleles = sorted(by_allele)
+        return self.allele.searchsorted(alleles), [by_allele[allele] for allele in alleles]
 
     def including(self, alleles: Array) -> "Scores":
         """Adds an empty row for each of these alleles that has none."""

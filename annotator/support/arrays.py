@@ -25,6 +25,13 @@ def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
     return owners, np.arange(len(owners)) + (starts + sizes - np.cumsum(sizes))[owners]
 
 
+def among(values: Array, ordered: Array) -> Array:
+    """Marks the values that a sorted array holds. `np.isin` is slower, and slow to load."""
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return ordered.take(ordered.searchsorted(values), mode="clip") == values
+
+
 def run_starts(values: Array) -> Array:
     """Marks each value that differs from the one before it."""
     starts = np.ones(len(values), bool)

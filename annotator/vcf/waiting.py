@@ -17,7 +17,7 @@ from annotator.genome.contigs import CONTIG_SHIFT, MITOCHONDRION
 from annotator.genome.placement import LONGEST_INTRON
 from annotator.genome.shared_codons import Members, SharedCodons
 from annotator.scoring.summary import Summary
-from annotator.support.arrays import Array, run_starts
+from annotator.support.arrays import Array, among, run_starts
 from annotator.vcf.batch import Batch
 from annotator.vcf.output import Data
 
@@ -98,7 +98,8 @@ class WaitingRoom:
         last = int(loci[-1])
         new = _Waiting(rendered, *rendered.codons.unfinished(last))
         for earlier in self._queue:
-            if len(shared := np.intersect1d(earlier.unfinished, rendered.codons.codons)):
+            codons = rendered.codons.codons
+            if len(shared := codons[among(codons, np.sort(earlier.unfinished))]):
                 earlier.receive(rendered.codons.members(shared))
                 new.receive(earlier.rendered.codons.members(shared))
         self._queue.append(new)

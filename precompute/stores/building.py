@@ -146,6 +146,8 @@ def build(
                     renamed.append(_names_only(inputs.sequence, names, stored))
             elif not _is_up_to_date(stored, inputs, names, plan):
                 pending.append(inputs)
+        # The longest go first, so that no worker is left alone with one at the end.
+        pending.sort(key=lambda each: -len(each.sequence))
         writer.add(renamed)
         entries = _score(writer, plan, pending, requests)
         # A build of everything leaves no shard wanting.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.notes import Note
-from annotator.support.arrays import Array, Intervals, expand
+from annotator.support.arrays import Array, Intervals, among, expand
 from precompute.transcripts.annotation import Span
 from precompute.transcripts.segments import Isoform, Segment
 
@@ -53,10 +53,6 @@ def _runs(loci: Array) -> Iterator[Span]:
     return zip(loci[first].tolist(), (lasts + 1).tolist(), strict=True)
 
 
-def _among(values: Array, ordered: Array) -> Array:
-    return ordered.take(ordered.searchsorted(values), mode="clip") == values
-
-
 class ReadCodons:
     """Knows which codons the placed transcripts read."""
 
@@ -76,7 +72,7 @@ class ReadCodons:
     def outside(self, gene: str, loci: Array) -> Array:
         """Keeps the loci that no transcript of the gene has in its CDS."""
         own = [_loci(each.segments, each.length) for each in self._by_gene.get(gene, ())]
-        return loci[~_among(loci, np.sort(np.concatenate(own)))] if own else loci
+        return loci[~among(loci, np.sort(np.concatenate(own)))] if own else loci
 
     def unread(self, loci: Array) -> Array:
         """Keeps the bases of a whole CDS whose codon no placed transcript has.
@@ -85,8 +81,8 @@ class ReadCodons:
         as read only if this CDS starts there too.
         """
         keys = _codon_keys(loci)
-        read = _among(keys, self._inner)
-        read[:1] |= _among(keys[:1], self._starts)
+        read = among(keys, self._inner)
+        read[:1] |= among(keys[:1], self._starts)
         return loci.reshape(-1, 3)[~read].ravel()
 
 
