@@ -154,6 +154,7 @@ class Workloads:
     def _coding_bases(self, step: int) -> tuple[Array, Array]:
         """The locus and base code of every `step`th coding base."""
         exons = self._placement.exons
+        exons = exons[exons["start"] >> CONTIG_SHIFT < len(CONTIGS)]
         first, stop = (-(-x // step) for x in (exons["start"], exons["start"] + exons["length"]))
         owner, loci = expand(first, stop)
         loci, first = np.unique(loci * step, return_index=True)
