@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from annotator.errors import InputError
-from annotator.genome.alleles import Alleles
 from annotator.genome.changes import Change, ProteinChange
 from annotator.genome.contigs import ASSEMBLIES
 from annotator.genome.transcripts import NO_TRANSCRIPT
-from annotator.names.variants import Names, checked, genomic_allele
+from annotator.names.variants import Names, checked
 from annotator.scoring.annotation import Annotation, annotations
+from annotator.scoring.answers import answers, beside_other
 from annotator.scoring.matrix import Matrix, matrix_of
 from annotator.scoring.phred import PHRED_RULE, is_phred
 from annotator.scoring.scorer import Scorer
-from annotator.scoring.scores import Scores
 from annotator.scoring.summary import Summary
 from annotator.support.arrays import Array
 from annotator.support.cores import default_threads
@@ -53,7 +52,7 @@ class Annotator:
         self.assembly = assembly
 
     def score(self, variant: str, cadd: float | None = None) -> Annotation:
-        """Scores `17-7675088-C-T` (on GRCh38 unless told) or `TP53:p.R175H`. `cadd` is PHRED."""
+        """Scores a variant that is written as for `lookup`. `cadd` is PHRED."""
         (result,) = self.score_many([variant], [cadd])
         if isinstance(result, InputError):
             raise result
@@ -63,27 +62,28 @@ class Annotator:
         self, variants: Sequence[str], cadd: Sequence[float | None] | None = None
     ) -> list[Annotation | InputError]:
         """Scores a list far quicker than `score`. A variant that cannot be read gets its error."""
-        phred = _checked_phred(cadd, len(variants))
-        results: list[Annotation | InputError] = [Annotation()] * len(variants)
-        alleles, changes = {}, {}
-        for place, text in enumerate(variants):
+        spellings = [*map(self.names.spellings, variants)]
+        results = self._scored(
+            [first for first, *_ in spellings], _checked_phred(cadd, len(variants))
+        )
+        seconds = {place: each[1] for place, each in enumerate(spellings) if len(each) > 1}
+        others = self._scored([*seconds.values()], np.full(len(seconds), np.nan))
+        for (place, spelling), other in zip(seconds.items(), others, strict=True):
+            if isinstance(result := results[place], Annotation):
+                results[place] = beside_other(result, spelling, other)
+        return results
+
+    def _scored(self, texts: Sequence[str], phred: Array) -> list[Annotation | InputError]:
+        results: list[Annotation | InputError] = [Annotation()] * len(texts)
+        names = {}
+        for place, text in enumerate(texts):
             try:
-                if allele := genomic_allele(text.strip()):
-                    alleles[place] = allele
-                elif change := self.names.protein_change(text.strip()):
-                    changes[place] = change
+                names[place] = self.names.read(text, self.assembly or "GRCh38")
             except InputError as error:
                 results[place] = error
-
-        def fill(places: list[int], scores: Scores) -> None:
-            for number, found in annotations(self.scorer, scores, phred[places].item).items():
-                results[places[number]] = found
-
-        if alleles:
-            assembly = self.assembly or "GRCh38"
-            fill([*alleles], self.scorer.alleles(Alleles.of(alleles.values()), assembly))
-        if changes:
-            fill([*changes], self.scorer.changes([*changes.values()]))
+        found = answers(self.scorer, [*names.values()], phred[[*names]])
+        for place, answer in zip(names, found, strict=True):
+            results[place] = answer
         return results
 
     def score_sequence(self, sequence: str, position: int, ref: str, alt: str) -> Annotation:
@@ -96,8 +96,7 @@ class Annotator:
 
     def matrix(self, name: str) -> Matrix:
         """Gives all the scores of a gene, a transcript or a stored FASTA id."""
-        _, protein = self.names.proteins(name)[0]
-        return matrix_of(self.scorer, protein)
+        return matrix_of(self.scorer, self.names.protein(name))
 
     def annotate_file(
         self,

@@ -10,8 +10,10 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from annotator import cli
+from annotator.names.synonyms import PACKAGED_SYNONYMS
 from precompute.sources.label_tables import read_table
 from precompute.sources.placing import ALLELE
+from precompute.transcripts.synonyms import write_synonyms
 
 LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
 # Public samples, whose variants stand in for a population when missense scores are calibrated.
@@ -104,6 +106,14 @@ if __name__ == "__main__":
     if len(sys.argv) < 4 or sys.argv[1] not in ("index", "model", "store"):
         sys.exit(__doc__)
     step, data, out, *more = sys.argv[1:]
+    if step == "index":
+        genes, summary = (
+            Path(data, "genes"),
+            Path(data, "transcripts/MANE.GRCh38.v1.5.summary.txt.gz"),
+        )
+        tables = genes / "hgnc.tsv.gz", genes / "protein_ids.tsv.gz"
+        Path(out).mkdir(parents=True, exist_ok=True)
+        write_synonyms(Path(out, PACKAGED_SYNONYMS.name), summary, *tables)
     with TemporaryDirectory() as scratch:
         given = arguments(step, Path(data), Path(out), Path(scratch))
         sys.exit(cli.run(["precompute", *given, *more]))

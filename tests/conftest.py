@@ -3,6 +3,8 @@ from hypothesis import settings
 
 from annotator import Annotator
 from annotator.vcf import chunks
+from tests.builders.genes import write_genes
+from tests.builders.spellings import GENES, GENOME
 from tests.builders.stores import write_store
 from tests.builders.training import SMALLEST, labelled_rows, precompute, saved
 from tests.builders.vcfs import fields_of, text_of, vcf
@@ -27,6 +29,14 @@ def known_store(tmp_path_factory, packaged):
 @pytest.fixture(scope="session")
 def annotator(known_store):
     return Annotator([known_store])
+
+
+@pytest.fixture(scope="session")
+def made_up(tmp_path_factory):
+    """An annotator of the genes of `builders.spellings`, whose every score has benign points."""
+    folder = tmp_path_factory.mktemp("genes")
+    assert write_genes(folder, GENOME, GENES) == []
+    return Annotator([write_store(folder, [GENES[0].protein(GENOME)], points=-2)])
 
 
 @pytest.fixture

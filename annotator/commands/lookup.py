@@ -13,7 +13,9 @@ from annotator.commands import options
 from annotator.errors import InputError, within
 from annotator.genome.contigs import ASSEMBLIES
 from annotator.names import hgvs
-from annotator.names.variants import genomic_allele, protein_name
+from annotator.names.coding import NOT_ASSESSED
+from annotator.names.genomic import is_genomic
+from annotator.names.variants import name_and_change
 from annotator.reports.heat_map import heat_map
 from annotator.scoring.annotation import Annotation
 from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
@@ -23,9 +25,8 @@ from annotator.spreadsheets.variant_lists import Row, Table
 from annotator.support.files import published
 
 _SHOWN = [name for name in FIELDS if name not in FROM_GENOTYPES]
-COLUMNS = ("variant", "assembly", *_SHOWN, "message")
+COLUMNS = ("variant", "assembly", *_SHOWN, "message", "genomic")
 _UNSCORED = "neither missense nor in-frame on a transcript of the index"
-_UNCHECKED = "benign points not checked for a nearby splice junction: give the genomic variant"
 _NO_HEADER = (
     "no row names a variant. A table needs a header with the columns chrom, pos, ref and alt; "
     "or gene and protein_change; or variant"
@@ -34,15 +35,17 @@ _NO_HEADER = (
 Result = Annotation | InputError
 
 
-def _cells(row: Row, result: Result) -> list[str]:
-    """Gives the cells of our fields, and the message."""
+def _cells(row: Row, result: Result, assembly: str) -> list[str]:
+    """Gives the cells of our columns after the first."""
     if isinstance(result, InputError):
-        return [*"." * len(_SHOWN), f"error: {result}"]
+        return [assembly, *"." * len(_SHOWN), f"error: {result}", "."]
     values = (f"{v:.4f}" if isinstance(v, float) else v for v in map(result.fields().get, _SHOWN))
-    message = row.caution or (_UNSCORED if result == Annotation() else ".")
-    if (result.acmg or 0) < 0 and not genomic_allele(row.variant.strip()):
-        message = _UNCHECKED
-    return [*("." if value is None else str(value) for value in values), message]
+    is_unscored = (
+        result == Annotation() and not row.caution and NOT_ASSESSED not in (result.message or "")
+    )
+    message = "; ".join(filter(None, [row.caution, is_unscored and _UNSCORED, result.message]))
+    cells = [result.assembly, *values, message or None, result.allele]
+    return ["." if value is None else str(value) for value in cells]
 
 
 def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
@@ -56,7 +59,7 @@ def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
     lines = [[*COLUMNS, *(f"input_{name}" if name in COLUMNS else name for name in names)]]
     for row, result in zip(table.rows, results, strict=True):
         lines.append(
-            [row.variant or ".", assembly, *_cells(row, result), *(row.cells[i] for i in kept)]
+            [row.variant or ".", *_cells(row, result, assembly), *(row.cells[i] for i in kept)]
         )
     return as_tsv(lines)
 
@@ -65,6 +68,10 @@ def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
     texts = [row.variant.encode("utf-8", "replace").decode() for row in rows]
     scored = annotator.score_many(texts, [row.cadd for row in rows])
     return [InputError(r.error) if r.error else s for r, s in zip(rows, scored, strict=True)]
+
+
+def _names_a_transcript(row: Row) -> bool:
+    return not is_genomic(row.variant.partition(" (")[0].strip())
 
 
 def _caution_of_assembly(
@@ -79,7 +86,7 @@ def _caution_of_assembly(
     unchanged = [
         row
         for row, result in zip(rows, results, strict=True)
-        if isinstance(result, Annotation) and not result.hgvsp
+        if isinstance(result, Annotation) and not result.hgvsp and not _names_a_transcript(row)
     ]
     for row, there in zip(unchanged, _results(other, unchanged), strict=True):
         if isinstance(there, Annotation) and there.hgvsp:
@@ -87,7 +94,7 @@ def _caution_of_assembly(
 
 
 def _is_bare_name(annotator: Annotator, query: str) -> bool:
-    is_variant = protein_name(query) or genomic_allele(query)
+    is_variant = name_and_change(query) or is_genomic(query)
     return not is_variant or annotator.scorer.stored_protein(query) is not None
 
 
@@ -98,7 +105,7 @@ def _plot(
     changes: dict[str, list[str]] = {}
     for row, result in zip(rows, results, strict=True):
         if isinstance(result, Annotation) and result.hgvsp:
-            name = result.transcript or (protein_name(row.variant.strip()) or [""])[0]
+            name = result.transcript or (name_and_change(row.variant.strip()) or [""])[0]
             changes.setdefault(name, []).append(result.hgvsp)
     matrices = {name: annotator.matrix(name) for name in [*names, *changes]}
     if len({matrix.sequence for matrix in matrices.values()}) != 1:
@@ -119,7 +126,7 @@ def _plot(
     "--table",
     "source",
     type=click.File("rb"),
-    help="A CSV or TSV of variants, or a list of one to a line; - is standard input.",
+    help="A CSV, TSV, MAF or .xlsx of variants, or a list of one to a line; - is standard input.",
 )
 @click.option(
     "--plot",
@@ -139,7 +146,7 @@ def command(
 ) -> None:
     """Print the scores of variants as TSV.
 
-    A VARIANT is written as TP53:p.R175H, CFTR:p.Phe508del or 17-7675088-C-T. One that cannot be
+    A VARIANT is written as TP53:p.R175H, NM_000546.6:c.524G>A or 17-7675088-C-T. One that cannot be
     read keeps its row, with a message, and the exit code is then 1.
     """
     if bool(queries) == bool(source):
@@ -151,7 +158,9 @@ def command(
     table = Table([], [Row(0, query) for query in queries if query not in names])
     if source:
         with within(source.name):
-            table = variant_lists.read(source.read(), assembly)
+            origin = click.get_current_context().get_parameter_source("assembly")
+            asked = None if origin is click.core.ParameterSource.DEFAULT else assembly
+            table = variant_lists.read(source.read(), asked)
     results = _results(annotator, table.rows)
     errors = [(r, e) for r, e in zip(table.rows, results, strict=True) if isinstance(e, InputError)]
     if source and not table.header and len(errors) == len(results):

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from annotator.errors import InputError
+
 CHROMOSOMES = [*map(str, range(1, 23)), "X", "Y"]
 MITOCHONDRION, ALTERNATE, UNPLACED, FOREIGN = range(len(CHROMOSOMES), len(CHROMOSOMES) + 4)
 CONTIG_SHIFT = 32
@@ -21,6 +23,11 @@ LENGTHS = {
     ),
 }  # fmt: skip
 ASSEMBLIES = tuple(LENGTHS)
+
+# The version of each chromosome's RefSeq accession on GRCh38. On GRCh37 it is one less.
+_VERSIONS = (
+    11, 12, 12, 12, 10, 12, 14, 11, 12, 11, 10, 12, 11, 9, 10, 10, 11, 10, 10, 11, 9, 11, 11, 10,
+)  # fmt: skip
 
 RCRS_LENGTH = 16569  # of the mitochondrial sequence that both assemblies have
 
@@ -62,6 +69,31 @@ def place(locus: int) -> tuple[str, int]:
     """Gives a locus's chromosome, without `chr`, and its position."""
     code, position = divmod(locus, 1 << CONTIG_SHIFT)
     return "MT" if code == MITOCHONDRION else CHROMOSOMES[code], position
+
+
+def accession(contig: str, assembly: str) -> str:
+    """Gives the name of a chromosome that also tells its assembly. Other contigs keep theirs.
+
+    >>> accession("chr17", "GRCh37")
+    'NC_000017.10'
+    """
+    code = contig_code(contig)
+    if code >= len(CHROMOSOMES):
+        return contig
+    return f"NC_{code + 1:06}.{_VERSIONS[code] - (assembly == 'GRCh37')}"
+
+
+@lru_cache(maxsize=1024)
+def assembly_of_accession(contig: str) -> str | None:
+    """Gives the assembly that a chromosome's versioned accession names, if it is one."""
+    match = re.fullmatch(r"(NC_0000|CM000)\d+\.(\d+)", contig.upper())
+    if not match or contig_code(contig) >= len(CHROMOSOMES):
+        return None
+    for genbank_version, assembly in enumerate(ASSEMBLIES, 1):
+        is_genbanks = (match[1], match[2]) == ("CM000", str(genbank_version))
+        if is_genbanks or match[0] == accession(contig, assembly):
+            return assembly
+    raise InputError(f"{contig} is a chromosome of neither GRCh37 nor GRCh38")
 
 
 def is_rcrs(name: str, length: str, assembly: str | None) -> bool:

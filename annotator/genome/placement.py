@@ -27,6 +27,25 @@ EXON = np.dtype(
 DIFFERENCE = np.dtype([("locus", "<i8"), ("base", "u1")])
 
 
+class Exon(NamedTuple):
+    """One item of an array of EXON."""
+
+    start: int
+    length: int
+    offset: int
+    transcript: int
+    reverse: bool
+
+    def locus(self, at: int) -> int:
+        """Gives the locus of a place in the CDS, which is continued past the exon's ends."""
+        depth = at - self.offset
+        return self.start + (self.length - 1 - depth if self.reverse else depth)
+
+    def holds(self, start: int, stop: int) -> bool:
+        """Says whether a stretch of the CDS lies within it."""
+        return self.offset <= start and stop <= self.offset + self.length
+
+
 class Gaps(NamedTuple):
     """Stretches that may be coding and cannot be scored, each with its gene and its note."""
 
@@ -58,6 +77,20 @@ class Placement:
     def noted(self) -> Intervals:
         """The stretches in which an allele may get any field."""
         return self.regions | self.gap_regions
+
+    @cached_property
+    def _by_transcript(self) -> tuple[Array, Array]:
+        order = np.argsort(self.exons["transcript"], kind="stable")
+        return order, self.exons["transcript"][order].astype(np.int64)
+
+    def exons_of(self, transcript: int) -> list[Exon]:
+        order, transcripts = self._by_transcript
+        first, stop = transcripts.searchsorted([transcript, transcript + 1])
+        return [*map(Exon._make, self.exons.take(order[first:stop]).tolist())]
+
+    def exons_near(self, start: int, stop: int) -> list[Exon]:
+        _, found = self.regions.overlaps(np.array([start]), np.array([stop]))
+        return [*map(Exon._make, self.exons.take(found).tolist())]
 
     def next_exon_start(self, exon: int) -> int | None:
         """Gives the locus at which the same transcript goes on, further along the chromosome."""

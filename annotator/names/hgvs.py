@@ -9,6 +9,7 @@ from annotator.genome.translation import Truncation
 
 _NAMES = "Ala Cys Asp Glu Phe Gly His Ile Lys Leu Met Asn Pro Gln Arg Ser Thr Val Trp Tyr"
 NAMES = dict(zip(AMINO_ACIDS, _NAMES.split(), strict=True)) | {"U": "Sec", "X": "Xaa", "*": "Ter"}
+LONGEST_SIGNAL = 40  # residues, which covers nearly all signal peptides
 _NAMED = str.maketrans(NAMES)
 _LETTERS = {name.upper(): letter for letter, name in NAMES.items()}
 _CHANGE = re.compile(
@@ -59,6 +60,19 @@ def describe_truncation(found: Truncation, protein: str) -> str:
     return f"{site}fs" if shifted else f"{site}delins{residues.translate(_NAMED)}"
 
 
+def _legacy_offer(match: re.Match[str], residue: str, protein: str) -> str:
+    """Offers a residue's numbers, supposing that it was counted in the mature protein."""
+    name, number, last, _, rest = match.groups()
+    later = range(int(number), min(len(protein), int(number) + LONGEST_SIGNAL))
+    places = [at + 1 for at in later if protein[at] == residue]
+    if last or not places:
+        return ""
+    if places[0] == int(number) + 1:
+        return f"; if the number leaves out the start codon, it is p.{name}{places[0]}{rest}"
+    offers = " or ".join(f"p.{name}{at}{rest}" for at in places)
+    return f"; if the number leaves out a signal peptide, it may be {offers}"
+
+
 def parse(text: str, protein: str) -> Change:
     """Reads a substitution, del, dup, ins or delins, in one- or three-letter codes.
 
@@ -84,7 +98,8 @@ def parse(text: str, protein: str) -> Change:
             raise InputError(f"{text}: the protein has {len(protein)} residues")
         found = protein[number - 1 : number] or "*"
         if found != letters(name):
-            raise InputError(f"{text}: residue {number} is {NAMES[found]}, not {name}")
+            offer = _legacy_offer(match, letters(first), protein)
+            raise InputError(f"{text}: residue {number} is {NAMES[found]}, not {name}{offer}")
     begin, end = int(start) - 1, int(stop or start)
     ref = (protein + "*")[begin:end]
     # The cut is after the last word, since `delPheinsTrp` names what it deletes.
@@ -96,6 +111,8 @@ def parse(text: str, protein: str) -> Change:
         return Change(begin, ref, letters(residues))
     if len(ref) == 2 and verb == "ins" and residues:
         return Change(begin + 1, "", letters(residues))
+    if not last and rest.upper() == "X":  # the older sign of a stop
+        return Change(begin, ref, "*")
     if not last and len(alt := ref if rest == "=" else letters(rest)) == 1:
         return Change(begin, ref, alt)
     raise InputError(f"{text!r} is not a substitution, del, dup, ins or delins")

@@ -1,7 +1,7 @@
 """One allele's fields as Python values, for the API."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,10 +27,14 @@ class Annotation:
     note: str | None = None
     cis: str | None = None
     cis_gae: float | None = None
+    # These tell how a name was read. They are no fields of a VCF, and equality ignores them.
+    assembly: str | None = field(default=None, compare=False)
+    allele: str | None = field(default=None, compare=False)
+    message: str | None = field(default=None, compare=False)
 
     def fields(self) -> dict[str, Any]:
         """Gives the values by their INFO names."""
-        return {name: getattr(self, field.attribute) for name, field in FIELDS.items()}
+        return {name: getattr(self, each.attribute) for name, each in FIELDS.items()}
 
 
 def _as_python(kind: str, values: Array) -> list[Any]:

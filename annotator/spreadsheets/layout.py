@@ -50,14 +50,15 @@ def _filled_rows(lines: list[str], separator: str) -> Iterator[Line]:
 def _header(lines: list[str], separators: str, known: Known, fewest: int) -> tuple[str, int] | None:
     """Finds the row that names the most columns. Gives its separator, and the rows above it.
 
-    Of rows that name equally many, one with a lone cell is taken for a title.
+    Of rows that name equally many, one with a lone cell is taken for a title. A data frame's header
+    has an empty cell for its index, which shows its separator even beside a lone name.
     """
-    best, found = (fewest - 1, True), None
+    best, found = (fewest - 1, True, True), None
     for separator in separators:
         with suppress(InputError):  # it need not be readable with a wrong separator
             rows = islice(_filled_rows(lines, separator), _HEADER_WITHIN)
             for above, (_, cells) in enumerate(rows):
-                if (rank := (known(cells), sum(map(bool, cells)) > 1)) > best:
+                if (rank := (known(cells), sum(map(bool, cells)) > 1, len(cells) > 1)) > best:
                     best, found = rank, (separator, above)
     return found
 

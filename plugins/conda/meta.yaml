@@ -23,7 +23,8 @@ requirements:
     - click >=8.2
     - h5py >=3.11
     - numpy >=2.0
-    - pysam >=0.23
+    - openpyxl >=3.1
+    - pysam >=0.24
     - python-isal >=1.7,<2
 
 test:

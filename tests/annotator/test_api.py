@@ -65,7 +65,7 @@ def test_protein_changes_are_normalised(annotator, text, hgvsp):
         ("TP53:p.R175fs", "not a substitution"),
         ("NOSUCH:p.R175H", "no gene"),
         ("scaffold-5-A-G", "not a human contig"),
-        ("rs28934578", "neither"),
+        ("R175H", "neither"),
     ],
 )
 def test_unreadable_variants_say_why(annotator, text, message):

@@ -1,11 +1,13 @@
 import csv
+import gzip
 import io
 from xml.etree import ElementTree
 
 import numpy as np
+import openpyxl
 import pytest
 
-from annotator import Annotator, Matrix, cli
+from annotator import Matrix, cli
 from annotator.reports.heat_map import colour, heat_map
 from annotator.scoring.fields import FIELDS
 
@@ -64,16 +66,6 @@ def test_points_out_positions_of_the_other_assembly(lookup):
     assert err.endswith("not on GRCh38: 1 of 3\n")
 
 
-def test_says_what_it_did_not_score_or_check(lookup):
-    protein = Annotator().matrix("TP53").sequence
-    queries = [f"TP53:{r}{i}{'A' if r != 'A' else 'S'}" for i, r in enumerate(protein[1:], 2)]
-    code, (stop, *rows), _ = lookup("TP53:p.R175*", *queries)
-    assert (code, fields(stop)) == (0, {})
-    assert "neither missense nor in-frame" in stop["message"]
-    assert all(row["VA_ACMG"].startswith("-") == ("splice" in row["message"]) for row in rows)
-    assert {"splice" in row["message"] for row in rows} == {False, True}
-
-
 @pytest.mark.parametrize(
     "table",
     [
@@ -90,6 +82,14 @@ def test_says_what_it_did_not_score_or_check(lookup):
         'Variants\nvariant,note\nTP53:p.R175H,"hot" spot\nCFTR:p.F508del,\n',
         "chr;pos;ref;alt;build\n17,0;7675088;C;T;38\n7,0;117559590;ATCT;A;hg38\n",
         "TP53:p.R175H\n\n7,117559590,ATCT,A\n",
+        ",variant\n0,17-7675088-C-T\n1,CFTR:p.F508del\n",
+        "Gene,HGVSc\nTP53,c.524G>A\nCFTR,1521_1523del\n",
+        "NM_000546.6(TP53):c.524G>A (p.Arg175His)\nchr7:g.117559592_117559594del\n",
+        "Chr\tStart\tEnd\tRef\tAlt\n17\t7675088\t7675088\tC\tT\n7\t117559592\t117559594\tCTT\t-\n",
+        "## VEP\n#Uploaded_variation\tLocation\tAllele\tGene\n"
+        "rs1\t17:7675088\tT\t-\nrs2\t7:117559592-117559594\t-\t-\n",
+        "variant,build\n17_7578406_C_T,hg19\nchr7:g.117559592_117559594del,hg38\n",
+        gzip.compress(b"variant\nTP53:p.R175H\nCFTR:p.F508del\n", mtime=0),
     ],
 )
 def test_reads_tables_as_they_are_saved(lookup, table):
@@ -97,17 +97,69 @@ def test_reads_tables_as_they_are_saved(lookup, table):
     assert (code, [row["VA_HGVSP"] for row in rows]) == (0, CHANGES)
 
 
+def test_a_maf_is_read_by_its_coordinates_and_its_build(lookup):
+    table = """#version 2.4
+Hugo_Symbol NCBI_Build Chromosome Start_Position End_Position Reference_Allele \
+Tumor_Seq_Allele1 Tumor_Seq_Allele2 Protein_Change
+RUNX1 37 21 36259153 36259153 G G A p.P86L
+TP53 37 17 7578406 7578406 C T C p.R175H
+EGFR 37 7 55242465 55242479 GGAATTAAGAGAAGC GGAATTAAGAGAAGC - p.E746_A750del
+EGFR 37 7 55249012 55249013 - - GGT p.D770_N771insG
+TP53 37 17 7578406 7578406 C C - p.R175fs
+""".replace(" ", "\t")
+    code, (other_isoform, *rows), _ = lookup(table=table)
+    assert (code, other_isoform["VA_HGVSP"]) == (0, "p.Pro113Leu")
+    assert "RUNX1:p.P86L does not agree" in other_isoform["message"]
+    changes = ["p.Arg175His", "p.Glu746_Ala750del", "p.Asp770_Asn771insGly", "."]
+    assert [row["VA_HGVSP"] for row in rows] == changes
+    assert not any("agree" in row["message"] for row in rows)
+    assert {row["assembly"] for row in rows} == {"GRCh37"}
+    assert rows[1]["genomic"] == "7-55242464-AGGAATTAAGAGAAGC-A"
+
+
+@pytest.mark.parametrize("ends", ["55249012,55249012", "55249012,55249013", "55249013,55249012"])
+def test_an_insertion_is_read_as_annovar_a_maf_or_vep_places_it(lookup, ends):
+    _, (row,), _ = lookup("--assembly=GRCh37", table=f"chr,start,end,ref,alt\n7,{ends},-,GGT\n")
+    assert row["VA_HGVSP"] == "p.Asp770_Asn771insGly"
+
+
+def test_a_start_that_counts_from_zero_is_refused(lookup):
+    code, _, err = lookup(table="chrom,start,end,ref,alt\n17,7675087,7675088,C,T\n")
+    assert code == 1
+    assert "counts from 0" in err
+
+
+def workbook(**sheets):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def test_reads_the_sheet_of_a_workbook_that_has_variants(lookup):
+    rows = [["Case 7"], [], ["Chr", "Pos", "Ref", "Alt"], [17, 7675088, "C", "T"]]
+    rows.append([7, 117559590.0, "ATCT", "A"])
+    code, found, _ = lookup(table=workbook(About=[["Made by hand"]], Calls=rows))
+    assert (code, [row["VA_HGVSP"] for row in found]) == (0, CHANGES)
+    code, _, err = lookup(table=workbook(Child=rows, Mother=rows))
+    assert code == 1
+    assert "several sheets may hold variants (Child, Mother)" in err
+
+
 def test_bad_rows_keep_their_place_and_fail_the_run(lookup):
     bad = {
         "17,7.68E+06,C,T,,hg38": "not a whole number",
-        "17,7675088,C,-,,hg38": "no whole variant",
+        "17,7675088,C,-,,hg38": "a dash and a column `end`",
         "17,7675088,C,T,-0.3,hg38": "not a number from 0 to 99",
-        "17,7578406,C,T,,hg19": "its assembly is hg19",
+        "17,7578406,C,T,,hg19": "its assembly is hg19, and --assembly is GRCh38",
         "17,7675088,C,T,23,5,hg38": "it has 7 cells",
         "Total,5,C,T,,": "not a human contig",
     }
     table = "\n".join(["Title", "chr,pos,ref,alt,cadd_phred,build", *bad, "17,7675088,C,T,,GRCh38"])
-    code, (*rows, good), err = lookup(table=table)
+    code, (*rows, good), err = lookup("--assembly=GRCh38", table=table)
     assert (code, good["VA_HGVSP"]) == (1, "p.Arg175His")
     above, *lines, total = err.splitlines()
     assert above.endswith("not read: 1")
@@ -124,6 +176,8 @@ def test_bad_rows_keep_their_place_and_fail_the_run(lookup):
         ("", "no row names a variant"),
         ("sample,where\nA,17\n", "chrom, pos, ref and alt"),
         ("variant\nTP53:p.R175H\n".encode("utf-16"), "CSV UTF-8"),
+        (gzip.compress(b"variant\nTP53:p.R175H\n", mtime=0)[:-9], "gzip data is damaged"),
+        (b"PK\3\4 and no more", "not a whole .xlsx"),
         ("variant,Variant\nTP53:p.R175H,TP53:p.R175C\n", "two columns are named"),
         ('variant,note\nTP53:p.R175H,"open\nTP53:p.R175C,lost\n', "quotation mark"),
     ],

@@ -14,13 +14,6 @@ from tests.builders.spellings import EXONS, GENES, GENOME, check, placements, sp
 from tests.builders.stores import write_store
 
 
-@pytest.fixture(scope="module")
-def made_up(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("genes")
-    assert write_genes(folder, GENOME, GENES) == []
-    return Annotator([write_store(folder, [GENES[0].protein(GENOME)], points=-2)])
-
-
 @settings(max_examples=400)
 @given(
     exon=st.sampled_from(EXONS),
