@@ -96,7 +96,8 @@ class Annotator:
 
     def matrix(self, name: str) -> Matrix:
         """Gives all the scores of a gene, a transcript or a stored FASTA id."""
-        return matrix_of(self.scorer, self.names.protein(name))
+        _, protein = self.names.protein(name)
+        return matrix_of(self.scorer, protein)
 
     def annotate_file(
         self,

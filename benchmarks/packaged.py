@@ -10,9 +10,11 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from annotator import cli
+from annotator.genome.gene_facts import PACKAGED_FACTS
 from annotator.names.synonyms import PACKAGED_SYNONYMS
 from precompute.sources.label_tables import read_table
 from precompute.sources.placing import ALLELE
+from precompute.transcripts.gene_facts import write_gene_facts
 from precompute.transcripts.synonyms import write_synonyms
 
 LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
@@ -102,18 +104,21 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
     ]
 
 
+def write_gene_tables(data: Path, out: Path) -> None:
+    summary = data / "transcripts/MANE.GRCh38.v1.5.summary.txt.gz"
+    names = "hgnc", "protein_ids", "clingen", "ddg2p", "domains"
+    hgnc, protein_ids, *facts = (data / f"genes/{name}.tsv.gz" for name in names)
+    out.mkdir(parents=True, exist_ok=True)
+    write_synonyms(out / PACKAGED_SYNONYMS.name, summary, hgnc, protein_ids)
+    write_gene_facts(out / PACKAGED_FACTS.name, summary, *facts)
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 4 or sys.argv[1] not in ("index", "model", "store"):
         sys.exit(__doc__)
     step, data, out, *more = sys.argv[1:]
     if step == "index":
-        genes, summary = (
-            Path(data, "genes"),
-            Path(data, "transcripts/MANE.GRCh38.v1.5.summary.txt.gz"),
-        )
-        tables = genes / "hgnc.tsv.gz", genes / "protein_ids.tsv.gz"
-        Path(out).mkdir(parents=True, exist_ok=True)
-        write_synonyms(Path(out, PACKAGED_SYNONYMS.name), summary, *tables)
+        write_gene_tables(Path(data), Path(out))
     with TemporaryDirectory() as scratch:
         given = arguments(step, Path(data), Path(out), Path(scratch))
         sys.exit(cli.run(["precompute", *given, *more]))

@@ -10,7 +10,6 @@ from annotator.commands import options
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
 from annotator.support.cores import default_threads
-from annotator.support.files import published
 from annotator.vcf import stream
 from annotator.version import VERSION
 
@@ -41,6 +40,11 @@ def _show_progress(summary: Summary) -> None:
 @click.option("--write-index", is_flag=True, help="Index the output: .tbi, or .csi for BCF.")
 @click.option("--stats", type=options.NEW_FILE, help="Write the summary's counts as JSON.")
 @click.option("--report", type=options.NEW_FILE, help="Write a self-contained HTML report.")
+@click.option("--tsv", type=options.NEW_FILE, help="Write a row for each allele with any field.")
+@click.option(
+    "--samples", metavar="NAME,NAME|all", help="Limit --report and --tsv to what they carry."
+)
+@click.option("--genes", type=options.FILE, help="Limit --report and --tsv to a panel of genes.")
 @click.version_option(VERSION, message="%(version)s")
 def command(
     source: str,
@@ -53,6 +57,9 @@ def command(
     write_index: bool,
     stats: Path | None,
     report: Path | None,
+    tsv: Path | None,
+    samples: str | None,
+    genes: Path | None,
 ) -> None:
     """Add missense (GAE, GAE_CADD) and in-frame indel (SHINE) scores to a VCF.
 
@@ -70,23 +77,25 @@ def command(
         raise click.UsageError("give --cadd or --cadd-field, not both")
     # OUT may be IN, which is replaced only once the run has succeeded.
     vcfs = {path.resolve() for path in (_path(source), _path(output)) if path}
-    files = [*vcfs, *(path.resolve() for path in (cadd, stats, report) if path)]
+    files = [*vcfs, *(path.resolve() for path in (cadd, genes, stats, report, tsv) if path)]
     if len(set(files)) < len(files):
-        raise click.UsageError("--cadd, --stats and --report each need a file of their own")
+        raise click.UsageError(
+            "--cadd, --genes, --stats, --report and --tsv each need a file of their own"
+        )
+    if (samples is not None or genes) and not (report or tsv):
+        raise click.UsageError(
+            "--samples and --genes need --report or --tsv: they never filter the VCF"
+        )
+    scorer, beside = Scorer(stores), None
     with ExitStack() as stack:
-        drafts = {path: stack.enter_context(published(path)) for path in (stats, report) if path}
-
-        def finish(summary: Summary) -> None:
-            from annotator.reports import multiqc, page  # most runs need neither
+        if stats or report or tsv:
+            from annotator.reports.side_files import SideFiles  # which most runs do not need
 
             name = "standard input" if source == "-" else Path(source).name
-            if stats:
-                drafts[stats].write_text(multiqc.stats(summary, name), "utf-8")
-            if report:
-                drafts[report].write_text(page.page(summary, name), "utf-8")
-
+            names = [] if samples is None else [each.strip() for each in samples.split(",")]
+            beside = SideFiles(stack, scorer, name, stats, report, tsv, names, genes)
         summary = stream.annotate(
-            Scorer(stores),
+            scorer,
             _path(source),
             _path(output),
             assembly=assembly,
@@ -94,8 +103,8 @@ def command(
             cadd_field=cadd_field,
             threads=threads or default_threads(),
             write_index=write_index,
-            top=200 if report else 0,
+            reviewer=beside.review if beside else None,
             progress=_show_progress,
-            finish=finish if drafts else None,
+            finish=beside.finish if beside else None,
         )
     click.echo(f"vcf-annotate: {summary}", err=True)

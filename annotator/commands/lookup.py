@@ -12,12 +12,12 @@ from annotator.api import Annotator
 from annotator.commands import options
 from annotator.errors import InputError, within
 from annotator.genome.contigs import ASSEMBLIES
-from annotator.names import hgvs
 from annotator.names.coding import NOT_ASSESSED
 from annotator.names.genomic import is_genomic
 from annotator.names.variants import name_and_change
-from annotator.reports.heat_map import heat_map
+from annotator.reports import protein_files
 from annotator.scoring.annotation import Annotation
+from annotator.scoring.explanation import Explainer, Explanation
 from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
 from annotator.spreadsheets import variant_lists
 from annotator.spreadsheets.tsv import as_tsv
@@ -43,24 +43,27 @@ def _cells(row: Row, result: Result, assembly: str) -> list[str]:
     is_unscored = (
         result == Annotation() and not row.caution and NOT_ASSESSED not in (result.message or "")
     )
-    message = "; ".join(filter(None, [row.caution, is_unscored and _UNSCORED, result.message]))
+    message = "; ".join(filter(None, [row.caution, _UNSCORED * is_unscored, result.message]))
     cells = [result.assembly, *values, message or None, result.allele]
     return ["." if value is None else str(value) for value in cells]
 
 
-def _tsv(table: Table, results: Sequence[Result], assembly: str) -> bytes:
-    """Gives our columns, and then the table's own. Those of an earlier lookup are replaced."""
+def _tsv(
+    table: Table, results: Sequence[Result], assembly: str, explainer: Explainer | None
+) -> bytes:
+    """Gives our columns, and then the table's own. The scores of an earlier lookup are dropped."""
     kept = [
         i
         for i, name in enumerate(table.header)
         if name not in _SHOWN and (name or any(row.cells[i] for row in table.rows))
     ]
+    ours = [*COLUMNS, *(Explanation._fields if explainer else ())]
     names = [table.header[i] for i in kept]
-    lines = [[*COLUMNS, *(f"input_{name}" if name in COLUMNS else name for name in names)]]
+    lines = [[*ours, *(f"input_{name}" if name in ours else name for name in names)]]
     for row, result in zip(table.rows, results, strict=True):
-        lines.append(
-            [row.variant or ".", *_cells(row, result, assembly), *(row.cells[i] for i in kept)]
-        )
+        why = _explanation(explainer, row, result) if explainer else []
+        cells = [row.variant or ".", *_cells(row, result, assembly), *why]
+        lines.append([*cells, *(row.cells[i] for i in kept)])
     return as_tsv(lines)
 
 
@@ -98,26 +101,46 @@ def _is_bare_name(annotator: Annotator, query: str) -> bool:
     return not is_variant or annotator.scorer.stored_protein(query) is not None
 
 
-def _plot(
-    annotator: Annotator, names: Sequence[str], rows: Sequence[Row], results: Sequence[Result]
-) -> str:
-    """Draws the one protein that the names and the variants are on."""
-    changes: dict[str, list[str]] = {}
-    for row, result in zip(rows, results, strict=True):
-        if isinstance(result, Annotation) and result.hgvsp:
-            name = result.transcript or (name_and_change(row.variant.strip()) or [""])[0]
-            changes.setdefault(name, []).append(result.hgvsp)
-    matrices = {name: annotator.matrix(name) for name in [*names, *changes]}
-    if len({matrix.sequence for matrix in matrices.values()}) != 1:
-        raise InputError(f"--plot draws one protein, and was given {', '.join(matrices) or 'none'}")
-    name, matrix = next(iter(matrices.items()))
-    index = annotator.scorer.transcripts
-    for number in index.named(name):
-        if index.protein(number) == matrix.sequence:
-            name = f"{index.genes[number].decode()} ({index.names[number].decode()})"
-            break
-    marks = [hgvs.parse(text, matrix.sequence) for texts in changes.values() for text in texts]
-    return heat_map(name, matrix, marks)
+def _protein_name(row: Row, result: Annotation) -> str:
+    """Gives the transcript that a variant was scored on, or else the FASTA id in its name."""
+    return result.transcript or (name_and_change(row.variant.strip()) or [""])[0]
+
+
+def _explanation(explainer: Explainer, row: Row, result: Result) -> list[str]:
+    found = Explanation()
+    if isinstance(result, Annotation):
+        name = _protein_name(row, result)
+        found = explainer.explain(name, result.gene or "", result.hgvsp or "", result.gae)
+    return [text or "." for text in found]
+
+
+def _write_protein_files(
+    annotator: Annotator,
+    names: Sequence[str],
+    rows: Sequence[Row],
+    results: Sequence[Result],
+    picture: Path | None,
+    matrix: Path | None,
+) -> None:
+    """Writes the files of the one protein that the names and the variants are on."""
+    pairs = zip(rows, results, strict=True)
+    variants = [
+        (_protein_name(row, x), x) for row, x in pairs if isinstance(x, Annotation) and x.hgvsp
+    ]
+    proteins = {name: annotator.names.protein(name) for name in [*names, *dict(variants)]}
+    if len({sequence for _, sequence in proteins.values()}) != 1:
+        given = ", ".join(proteins) or "none"
+        raise InputError(f"--plot and --matrix are for one protein, and were given {given}")
+    name, (transcript, protein) = next(iter(proteins.items()))
+    if matrix:
+        with published(matrix) as draft:
+            draft.write_bytes(protein_files.matrix_table(annotator.scorer, protein))
+    if picture:
+        marked = [answer for _, answer in variants]
+        with published(picture) as draft:
+            draft.write_text(
+                protein_files.plot(annotator.scorer, name, transcript, protein, marked), "utf-8"
+            )
 
 
 @click.command(no_args_is_help=True)
@@ -135,12 +158,16 @@ def _plot(
     metavar="FILE.svg",
     help="Draw the protein's scores, and mark the variants. A bare gene name will do.",
 )
+@click.option("--matrix", type=options.NEW_FILE, help="Write all the protein's scores as TSV.")
+@click.option("--explain", is_flag=True, help="Add columns that put each score in its setting.")
 @options.stores
 @options.assembly
 def command(
     queries: tuple[str, ...],
     source: BinaryIO | None,
     picture: Path | None,
+    matrix: Path | None,
+    explain: bool,
     stores: tuple[Path, ...],
     assembly: str,
 ) -> None:
@@ -153,8 +180,11 @@ def command(
         raise click.UsageError("give either variants or --table")
     if picture and picture.suffix.lower() != ".svg":
         raise click.UsageError("--plot writes SVG: its file must end in .svg")
+    files = [Path(x).resolve() for x in (picture, matrix, source and source.name) if x]
+    if len(set(files)) < len(files):
+        raise click.UsageError("--table, --plot and --matrix each need a file of their own")
     annotator = Annotator(stores, assembly)
-    names = [query for query in queries if picture and _is_bare_name(annotator, query)]
+    names = [query for query in queries if (picture or matrix) and _is_bare_name(annotator, query)]
     table = Table([], [Row(0, query) for query in queries if query not in names])
     if source:
         with within(source.name):
@@ -175,10 +205,10 @@ def command(
         advice = f"variants that change a protein only on the other assembly, not on {assembly}"
         click.echo(f"vcf-annotate: {advice}: {doubtful:,} of {len(results):,}", err=True)
     if table.rows or source:
-        sys.stdout.buffer.write(_tsv(table, results, assembly))
+        explainer = Explainer(annotator.scorer) if explain else None
+        sys.stdout.buffer.write(_tsv(table, results, assembly, explainer))
         sys.stdout.buffer.flush()
     if errors:
         raise InputError(f"{len(errors):,} of {len(results):,} variants could not be read")
-    if picture:
-        with published(picture) as draft:
-            draft.write_text(_plot(annotator, names, table.rows, results), "utf-8")
+    if picture or matrix:
+        _write_protein_files(annotator, names, table.rows, results, picture, matrix)

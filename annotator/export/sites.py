@@ -24,7 +24,9 @@ from annotator.support.files import published
 from annotator.support.texts import ALL, Piece, joined, packed
 from annotator.vcf.info import labelled
 
-EXPORTED = [field for field in FIELDS if field not in ("GAE_CADD", "SHINE", *FROM_GENOTYPES)]
+EXPORTED = [
+    field for field in FIELDS if field not in ("GAE_CADD", "SHINE", "VA_HGVSC", *FROM_GENOTYPES)
+]
 _LIMITS = (
     "##vcfAnnotateExport=sites: missense SNVs only. It holds no indel, MNV or GAE_CADD, and no "
     "note on unscored sequence or shared codons; "

@@ -51,9 +51,12 @@ class Names:
         self._index, self._stored, self._synonyms = index, stored, Synonyms(index)
         self._placed = lru_cache(1024)(self._place)
 
-    def protein(self, name: str) -> str:
-        """Gives the sequence of a name's preferred protein."""
-        return self._stored(name) or self._index.protein(self._transcripts(name)[0][0])
+    def protein(self, name: str) -> tuple[int, str]:
+        """Gives a name's preferred transcript and its protein. A FASTA id has NO_TRANSCRIPT."""
+        if stored := self._stored(name):
+            return NO_TRANSCRIPT, stored
+        (transcript, *_), _ = self._transcripts(name)
+        return transcript, self._index.protein(transcript)
 
     def spellings(self, text: str) -> list[str]:
         """Splits off a protein change that follows a change to DNA, as ClinVar writes it."""

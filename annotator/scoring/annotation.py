@@ -15,7 +15,7 @@ from annotator.support.arrays import Array
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """One allele's fields, in the order of the VCF's. Each is None where the VCF has no value."""
+    """One allele's fields. Each is None where the VCF has no value."""
 
     gae: float | None = None
     gae_cadd: float | None = None
@@ -27,6 +27,7 @@ class Annotation:
     note: str | None = None
     cis: str | None = None
     cis_gae: float | None = None
+    hgvsc: str | None = None
     # These tell how a name was read. They are no fields of a VCF, and equality ignores them.
     assembly: str | None = field(default=None, compare=False)
     allele: str | None = field(default=None, compare=False)

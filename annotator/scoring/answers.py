@@ -35,7 +35,8 @@ def _common(named: Named, found: Sequence[Annotation]) -> Annotation | None:
         return found[0] if found else _NOTHING
     if len({(each.transcript, each.hgvsp) for each in found}) != 1 or not found[0].hgvsp:
         return None
-    return max(found, key=lambda each: (each.acmg is None, each.note or ""))
+    answer = max(found, key=lambda each: (each.acmg is None, each.note or ""))
+    return answer if len(found) == 1 else replace(answer, hgvsc=None)
 
 
 def _on_the_protein(

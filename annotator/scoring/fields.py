@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.genome.changes import Kind
-from annotator.genome.sequences import AMINO_ACIDS
+from annotator.genome.sequences import AMINO_ACIDS, BASES
 from annotator.genome.transcripts import NO_TRANSCRIPT, Transcripts
 from annotator.names.hgvs import NAMES
 from annotator.notes import Note
@@ -33,6 +33,7 @@ FIELDS = {
     ),
     "VA_GENE": Field("gene", "String", "The gene that was scored"),
     "VA_TX": Field("transcript", "String", "The transcript that was scored"),
+    "VA_HGVSC": Field("hgvsc", "String", "The coding change on VA_TX"),
     "VA_HGVSP": Field("hgvsp", "String", "The protein change on VA_TX"),
     "VA_NOTE": Field("note", "String", "Why a score or its evidence is withheld"),
     "VA_CIS": Field("cis", "String", "The protein change together with other alleles of its codon"),
@@ -52,6 +53,7 @@ Columns = dict[str, Column]  # by field
 
 _RESIDUES = packed([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
 _PREFIXES = b"p." + _RESIDUES
+_EXCHANGES = packed([f"{ref}>{alt}".encode() for ref in BASES for alt in BASES])
 _POINTS = packed([b"%d" % points for points in (*range(9), *range(-8, 0))])  # -1 is the last
 
 
@@ -77,17 +79,33 @@ def _note_text(note: int) -> bytes:
     return "&".join(Note(note).names).encode()
 
 
+def _counted_from_one(positions: Array) -> Array:
+    return _number_texts(int(positions.max(initial=0) + 1).bit_length()).take(positions + 1)
+
+
+def _overruled(texts: Array, described: Array) -> Array:
+    """Puts the names of the longer changes, which come ready, among those made in bulk."""
+    if len(places := np.flatnonzero(described.astype(bool))):
+        names = packed(described[places].tolist())
+        texts = texts.astype(np.promote_types(texts.dtype, names.dtype))
+        texts[places] = names
+    return texts
+
+
 def _protein_changes(scores: Scores) -> Column:
-    """Names substitutions in bulk. Longer changes come with their names."""
     rows = np.flatnonzero(scores.changed)
-    number = scores.position[rows] + 1
-    numbers = _number_texts(int(number.max(initial=0)).bit_length()).take(number)
+    numbers = _counted_from_one(scores.position[rows])
     texts = _PREFIXES.take(scores.ref[rows]) + numbers + _RESIDUES.take(scores.alt[rows])
-    if len(places := np.flatnonzero(scores.described[rows].astype(bool))):
-        described = packed(scores.described[rows[places]].tolist())
-        texts = texts.astype(np.promote_types(texts.dtype, described.dtype))
-        texts[places] = described
-    return Column(rows, texts)
+    return Column(rows, _overruled(texts, scores.described[rows]))
+
+
+def _coding_changes(scores: Scores) -> Column:
+    """A change that was given by its residues has none."""
+    rows = np.flatnonzero(
+        scores.changed & ((scores.base >= 0) | scores.described_bases.astype(bool))
+    )
+    texts = b"c." + _counted_from_one(scores.base[rows]) + _EXCHANGES.take(scores.exchange[rows])
+    return Column(rows, _overruled(texts, scores.described_bases[rows]))
 
 
 def _genes(scores: Scores, transcripts: Transcripts) -> Column:
@@ -120,6 +138,7 @@ def columns(scores: Scores, transcripts: Transcripts) -> Columns:
         "VA_ACMG": where(scores.points != NO_POINTS, scores.points),
         "VA_GENE": _genes(scores, transcripts),
         "VA_TX": Column(named.rows, transcripts.names.take(named.values)),
+        "VA_HGVSC": _coding_changes(scores),
         "VA_HGVSP": _protein_changes(scores),
         "VA_NOTE": Column(noted.rows, packed([*map(_note_text, noted.values.tolist())])),
         "VA_CIS": Column(cis_rows, packed([each.name for each in cis])),

@@ -23,7 +23,20 @@ class Matrix:
     insertions: Array  # of an alanine after the residue
 
 
-def _substitutions(scorer: Scorer, protein: str) -> Array:
+def residue_means(substitutions: Array) -> Array:
+    """Takes what `substitutions_of` gives, and gives means from 0 to 1, or NaN."""
+    ones = np.ones(OTHER, np.float32)  # a product sums short rows far quicker than `sum`
+    missing = (substitutions == NO_SCORE) @ ones
+    totals = substitutions @ ones - NO_SCORE * missing
+    return totals / np.where(missing < OTHER, OTHER - missing, np.nan) / SCALE
+
+
+def as_fractions(scores: Array) -> Array:
+    return np.where(scores == NO_SCORE, np.nan, scores / SCALE)
+
+
+def substitutions_of(scorer: Scorer, protein: str) -> Array:
+    """Gives `GAE` in ten-thousandths by residue and substitute, or NO_SCORE."""
     for store in scorer.stores:
         if (scores := store.matrix(protein)) is not None:
             scores[0] = NO_SCORE  # a lost start is not missense
@@ -41,8 +54,8 @@ def _indels(scorer: Scorer, protein: str, indels: Iterable[Change]) -> Array:
 
 def matrix_of(scorer: Scorer, protein: str) -> Matrix:
     parts = (
-        _substitutions(scorer, protein),
+        substitutions_of(scorer, protein),
         _indels(scorer, protein, (Change(i, residue, "") for i, residue in enumerate(protein))),
         _indels(scorer, protein, (Change(i + 1, "", "A") for i in range(len(protein)))),
     )
-    return Matrix(protein, *(np.where(x == NO_SCORE, np.nan, x / SCALE) for x in parts))
+    return Matrix(protein, *map(as_fractions, parts))

@@ -19,6 +19,7 @@ from annotator.names import hgvs
 from annotator.notes import ABOUT_THE_CODON, FORBID_A_SCORE, Note
 from annotator.scoring.choice import chosen_rows
 from annotator.scoring.cis import most_damaging
+from annotator.scoring.coding_changes import add_coding_changes
 from annotator.scoring.gaps import with_gap_notes
 from annotator.scoring.scores import Scores
 from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
@@ -84,15 +85,19 @@ class Scorer:
         joints: dict[int, list[Joint]],
     ) -> Scores:
         if effects.changed.any() or effects.note.any():
-            scores = self._chosen_scores(effects, len(alleles), joints)
+            scores, chosen = self._chosen_scores(effects, len(alleles), joints)
+            add_coding_changes(scores, self.transcripts, placement, alleles, effects, chosen)
         else:  # as for most single records
             scores = Scores.blank(effects.allele[:0])
         return with_gap_notes(scores, self.transcripts, placement, alleles, effects)
 
     def _chosen_scores(
         self, effects: Effects, allele_count: int, joints: dict[int, list[Joint]]
-    ) -> Scores:
-        """Scores every transcript, and keeps one for each allele. The others still have a say."""
+    ) -> tuple[Scores, Array]:
+        """Scores every transcript, and keeps one row for each allele. The others still have a say.
+
+        Also gives the rows that were kept.
+        """
         transcripts = effects.transcript[list(effects.changes)].tolist()
         proteins = [*map(self.transcripts.protein, transcripts)]
         scores = self._score(effects, self._keys[effects.transcript], proteins)
@@ -118,7 +123,7 @@ class Scorer:
             rows = chosen[among(chosen, np.sort([*joints]))].tolist()
             asked = {int(effects.allele[r]): (int(effects.transcript[r]), joints[r]) for r in rows}
             scores.cis = most_damaging(self.transcripts, asked, self.changes)
-        return scores
+        return scores, chosen
 
     def _score(self, effects: Effects, keys: Array, proteins: list[str]) -> Scores:
         """Gives a row for each row of `effects`. The `proteins` are those of its `changes`."""
@@ -138,7 +143,7 @@ class Scorer:
         scored = scores.score != NO_SCORE
         for number, store in enumerate(self.stores):
             if len(store.uncalibrated):
-                uncovered = (scores.store == number) & np.isin(keys, store.uncalibrated)
+                uncovered = (scores.store == number) & among(keys, np.sort(store.uncalibrated))
                 scores.points[uncovered] = NO_POINTS
         scorable = scores.changed & (scores.note & FORBID_A_SCORE == 0)
         scores.note[scorable & ~scored] |= Note.NOT_IN_STORE

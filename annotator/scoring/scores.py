@@ -33,6 +33,9 @@ class Scores:
     ref: Array
     alt: Array
     described: Array  # the HGVS name of a change that is not of one residue
+    base: Array  # where in the CDS an SNV lies, or -1
+    exchange: Array  # its two base codes on the transcript's strand, as 4 * ref + alt
+    described_bases: Array  # the HGVS name of any other allele
     kind: Array
     store: Array  # the number of the store that gave the score
     score: Array  # in ten-thousandths, or NO_SCORE
@@ -56,6 +59,14 @@ class Scores:
     def take(self, rows: Array) -> "Scores":
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
         return Scores(**taken, gap_genes=self.gap_genes, cis=self.cis)
+
+    def only(self, rows: Array) -> "Scores":
+        """Takes some rows, and forgets what is kept by allele for the others."""
+        taken = self.take(rows)
+        alleles = set(taken.allele.tolist())
+        taken.gap_genes = {at: gene for at, gene in self.gap_genes.items() if at in alleles}
+        taken.cis = {at: cis for at, cis in self.cis.items() if at in alleles}
+        return taken
 
     def by_row(self, by_allele: Mapping[int, Value]) -> tuple[Array, list[Value]]:
         """Gives the rows of some alleles, which must have one, in order, and their values."""
@@ -97,6 +108,9 @@ class Scores:
             ref=column(0, np.uint8),
             alt=column(0, np.uint8),
             described=column(None, object),
+            base=column(-1, np.int32),
+            exchange=column(0, np.uint8),
+            described_bases=column(None, object),
             kind=column(Kind.MISSENSE, np.uint8),
             store=column(0, np.int16),
             score=column(NO_SCORE, np.int16),

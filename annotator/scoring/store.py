@@ -14,7 +14,7 @@ from annotator.genome.changes import Change, Kind
 from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest, encode
 from annotator.scoring.tables import NO_SCORE, Tables, indel_sites, indel_terms
 from annotator.support import hdf5
-from annotator.support.arrays import Array
+from annotator.support.arrays import Array, among
 
 MANIFEST = "manifest.json"
 STORE_FORMAT = 2  # format 1 has neither `uncalibrated` proteins nor the manifest's optional keys
@@ -63,6 +63,11 @@ class Part:
         marked = "uncalibrated" in self.file
         return self.file["uncalibrated"] if marked else np.zeros(len(self.keys), bool)
 
+    @cached_property
+    def sources(self) -> Array:
+        """Says in words what each protein was scored from."""
+        return self.file["source"]
+
     def variants(self) -> Array:
         return self.file["variants"] if "variants" in self.file else np.empty(0)
 
@@ -98,7 +103,7 @@ class Store:
         """The keys of the proteins whose scores earn no evidence points."""
         keys = np.empty(0, np.uint64)
         for part in self.parts:
-            not_superseded = keys[~np.isin(keys, part.keys)] if len(keys) else keys
+            not_superseded = keys[~among(keys, part.keys)]
             keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
         return keys
 
@@ -118,6 +123,14 @@ class Store:
             if "name" in part.file:
                 for slot in part.file["name_slot"][part.file["name"] == name.encode()]:
                     return part.sequence(slot)
+        return None
+
+    def source(self, protein: str) -> str | None:
+        """Says what a protein that has scores here was scored from."""
+        key = np.array([key_of(protein)], np.uint64)
+        for part in reversed(self.parts):
+            if "missense" in part.tracks and len(part.find(key)[0]):
+                return str(part.sources[part.keys.searchsorted(key[0])].decode())
         return None
 
     def substitutions(self, keys: Array, position: Array, ref: Array, alt: Array) -> Array:
@@ -173,7 +186,7 @@ class Store:
         if codes is None:
             return None
         ref, alt = encode(protein)[:, None], np.arange(OTHER)
-        scores = self.tables.substitutions(codes[:, None], ref % OTHER, alt)
+        scores = self.tables.all_substitutions(codes, ref[:, 0] % OTHER)
         scores[(ref == alt) | (ref == OTHER)] = NO_SCORE
         for change, (score, _) in self.entries.get(key_of(protein), {}).items():
             if len(change.ref) == len(change.alt) == 1:

@@ -1,8 +1,8 @@
-"""Counts of what was scored and what was not, and the highest-scoring alleles."""
+"""Counts of what was scored and what was not."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,13 +35,15 @@ class Summary:
     unscored: int = 0
     cautions: list[str] = field(default_factory=list)  # what the run could not do, in words
     fingerprint: str = ""  # of the input's header
-    top: list[dict[str, str]] = field(default_factory=list)  # VCF columns and our fields
+    alleles: int = 0  # that have any field
+    # For one batch of a run with a report or a table: what those cover of it.
+    covered: "Covered | None" = None
 
     @classmethod
     def of(cls, records: int, scores: Scores, fields: Columns) -> "Summary":
         # An allele that is listed only for the sake of its codon needs no score of its own.
         unscored = (scores.score == NO_SCORE) & (scores.note & ~ABOUT_THE_CODON != 0)
-        summary = cls(records=records, unscored=int(unscored.sum()))
+        summary = cls(records=records, alleles=len(scores), unscored=int(unscored.sum()))
         for histogram, name in zip(summary.histograms, SCORE_FIELDS, strict=True):
             bins = np.minimum(fields[name].values // (SCALE // BINS), BINS - 1)
             histogram += np.bincount(bins, minlength=BINS)
@@ -50,25 +52,13 @@ class Summary:
             summary.notes.update(dict.fromkeys(Note(notes).names, count))
         return summary
 
-    def keep_top(
-        self, count: int, scores: Scores, values: Columns, variant: Callable[[int], dict[str, str]]
-    ) -> None:
-        """Lists the highest-scoring rows: their `variant`, and their values as text."""
-        rows = np.argsort(-scores.score, kind="stable")[:count]
-        for row in rows[scores.score[rows] != NO_SCORE].tolist():
-            self.top.append(variant(row))
-            for name, (present, texts) in values.items():
-                if (i := present.searchsorted(row)) < len(present) and present[i] == row:
-                    self.top[-1][name] = texts[i].decode()
-
-    def add(self, other: "Summary", top: int) -> None:
+    def add(self, other: "Summary") -> None:
+        self.alleles += other.alleles
         self.records += other.records
         self.unscored += other.unscored
         self.histograms += other.histograms
         self.points += other.points
         self.notes += other.notes
-        self.top = sorted(self.top + other.top, key=lambda v: -float(v.get("GAE") or v["SHINE"]))
-        del self.top[top:]
 
     @property
     def scored(self) -> dict[str, int]:
@@ -88,3 +78,15 @@ class Summary:
             f"alleles scored: {scored}; not scored: {self.unscored:,}\n"
             f"notes: {notes or 'none'}"
         ) + "".join(f"\n{caution}" for caution in self.cautions)
+
+
+class Listed(NamedTuple):
+    """An allele as a report or a table shows it."""
+
+    values: dict[str, str]  # the VCF's columns and our fields
+    genotypes: list[str]  # such as `het 0/1`, for the chosen samples
+
+
+class Covered(NamedTuple):
+    summary: Summary
+    alleles: list[Listed]

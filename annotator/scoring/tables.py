@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from math import log
 from pathlib import Path
 
@@ -23,6 +24,12 @@ INDEL_TERMS = 8 + OTHER
 
 def to_score(logits: Array) -> Array:
     return np.rint(SCALE / (1 + np.exp(-logits))).astype(np.int16)
+
+
+@cache
+def _scores_of_logits() -> Array:
+    """Gives the score of every 16-bit logit of the codebooks, by its bits."""
+    return to_score(np.arange(1 << 16, dtype=np.uint16).view(np.int16) / CODEBOOK_UNIT)
 
 
 def to_logit(scores: Array) -> Array:
@@ -83,6 +90,21 @@ class Tables:
         stages = enumerate(self.codebooks)
         logits = sum(book.take(first + codes[..., i] * np.intp(width)) for i, book in stages)
         return to_score(np.asarray(logits) / CODEBOOK_UNIT)
+
+    def all_substitutions(self, codes: Array, ref: Array) -> Array:
+        """Decodes every substitute of some residues, which is far quicker a row at a time."""
+        _, _, count, width = self.codebooks.shape
+        first, stages = ref.astype(np.intp) * count, enumerate(self.codebooks)
+        rows = [book.reshape(-1, width).take(first + codes[:, i], 0) for i, book in stages]
+        return _scores_of_logits().take(sum(rows[1:], rows[0]).astype(np.uint16))
+
+    def thresholds(self, kind: Kind) -> dict[int, float]:
+        """Gives, for each number of points, the score nearest the middle that earns them."""
+        points = self.points[kind]
+        return {
+            level: int(np.flatnonzero(points == level)[0 if level > 0 else -1]) / SCALE
+            for level in set(points.tolist()) - {0, NO_POINTS}
+        }
 
     def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]]) -> Array:
         return to_score(np.vecdot(self.indel_weights[list(kinds)], np.array(terms)))

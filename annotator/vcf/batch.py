@@ -65,6 +65,14 @@ class Batch(ABC):
         """Reads a record's genotypes, which costs time for each sample."""
 
     @abstractmethod
+    def genotypes(self, record: int, samples: list[int]) -> list[bytes]:
+        """Gives some samples' GT as a VCF writes it, or an empty text if the record has none."""
+
+    @abstractmethod
+    def filters(self, records: Array) -> list[bytes]:
+        """Gives each FILTER as a VCF writes it."""
+
+    @abstractmethod
     def annotated(self) -> Array:
         """Gives the records that may hold fields of ours."""
 

@@ -17,7 +17,7 @@ from annotator.scoring.fields import FIELDS, Columns
 from annotator.support.arrays import Array, expand
 from annotator.vcf import chunks
 from annotator.vcf.batch import Batch, Edits, Load
-from annotator.vcf.bcf_genotypes import calls_in_bcf
+from annotator.vcf.bcf_genotypes import calls_in_bcf, genotypes_in_bcf
 from annotator.vcf.chunks import PADDING, Chunk, Piece, size_of, text_of
 from annotator.vcf.genotypes import Calls
 from annotator.vcf.header import Header
@@ -172,10 +172,25 @@ class Records(Batch):
                 infos[rows[i]] += b";%b=%b" % (names[numbers[i]], text)
         return infos
 
-    def calls(self, record: int) -> Calls:
+    def _sample_part(self, record: int) -> tuple[bytes, int]:
+        """Gives the bytes after INFO, and the number of samples."""
         start, stop = self._starts[record], self._stops[record]
         size, samples = int(self._words[start + 4]), int(self._words[start + 28]) & 0xFFFFFF
-        return calls_in_bcf(self.text[stop : stop + size].tobytes(), samples, self._keys)
+        return self.text[stop : stop + size].tobytes(), samples
+
+    def calls(self, record: int) -> Calls:
+        return calls_in_bcf(*self._sample_part(record), self._keys)
+
+    def genotypes(self, record: int, samples: list[int]) -> list[bytes]:
+        return genotypes_in_bcf(*self._sample_part(record), self._keys, samples)
+
+    def filters(self, records: Array) -> list[bytes]:
+        names = {number: key.encode("latin-1") for key, number in self._keys.items()}
+        found, texts = self._walk(records, self.alt_stops[records], np.ones_like(records)), []
+        for head, start, stop in np.transpose(found).tolist():
+            numbers = self.text[start:stop].view(_TYPES.get(self.text[head] & 15, "u1")).tolist()
+            texts.append(b";".join([names.get(number, b"?") for number in numbers]) or b".")
+        return texts
 
     def annotated(self) -> Array:
         rows, keys, _, _ = self._fields(np.arange(len(self)))

@@ -1,6 +1,6 @@
 """Reads the genotypes of one BCF record (VCF specification, section 6.3.3)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -47,12 +47,26 @@ def _text(values: Array) -> bytes:
     return b"%d" % values[0] if values[0] >= 0 else b"."
 
 
-def calls_in_bcf(data: bytes, samples: int, keys: Mapping[str, int]) -> Calls:
-    """Takes the part of a record after INFO, and the header's numbers for keys."""
+def _fields(data: bytes, samples: int) -> dict[int, Array]:
     try:
-        fields = dict(_format_fields(data, samples))
+        return dict(_format_fields(data, samples))
     except (IndexError, KeyError, ValueError):
         raise InputError("the BCF is cut short or damaged in a record's genotypes") from None
+
+
+def genotypes_in_bcf(
+    data: bytes, samples: int, keys: Mapping[str, int], wanted: Sequence[int]
+) -> list[bytes]:
+    """Gives the wanted samples' GT as text, which is empty if the record has none."""
+    genotypes = _fields(data, samples).get(keys.get("GT", -1))
+    if genotypes is None or genotypes.dtype.kind == "S" or max(wanted) >= samples:
+        return [b""] * len(wanted)
+    return [_genotype_text(x).replace(b"-1", b".") or b"." for x in genotypes[wanted].tolist()]
+
+
+def calls_in_bcf(data: bytes, samples: int, keys: Mapping[str, int]) -> Calls:
+    """Takes the part of a record after INFO, and the header's numbers for keys."""
+    fields = _fields(data, samples)
     genotypes, *phase = (fields.get(keys.get(key.decode(), -1)) for key in PHASE_KEYS)
     if genotypes is None or genotypes.dtype.kind == "S":
         return {}

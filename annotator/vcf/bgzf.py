@@ -12,6 +12,7 @@ from annotator.errors import InputError
 _HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
 END_MARKER = _HEADER + bytes.fromhex("1b0003000000000000000000")
 _START = struct.Struct("<4s6x6sH")
+HEADER_SIZE = _START.size
 _SIZE = struct.Struct("<I")
 _MAGIC, _EXTRA = _HEADER[:4], _HEADER[10:]
 _BLOCK_TEXT = 0xFF00

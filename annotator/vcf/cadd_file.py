@@ -1,53 +1,55 @@
 """Looks up CADD PHRED in CADD's own tabix file."""
 
+import gzip
 import re
+import struct
+import zlib
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
-from threading import local
-from typing import Any
 
 from annotator.errors import InputError
 from annotator.genome.changes import Change
 from annotator.genome.contigs import assembly_named_in, contig_code, place
 from annotator.scoring.phred import read_phred
 from annotator.vcf import bgzf
+from annotator.vcf.tabix_index import TabixIndex
+from annotator.vcf.tabix_rows import TabixRows
 
-# A tabix query reads from the start of a 16 kb window, so this far, reading on is quicker.
-_NEARBY = 1000
+_DAMAGE: tuple[type[Exception], ...] = (
+    *bgzf.DAMAGE,
+    ValueError,
+    IndexError,
+    struct.error,
+    zlib.error,
+)
 
 
 class CaddFile:
     cautions: Sequence[str] = ()
 
     def __init__(self, path: Path) -> None:
-        self.path, self._threads = path, local()
+        self.path, csi = path, Path(f"{path}.csi")
         try:
-            header = list(self._file.header)
-        except (OSError, ValueError) as error:
+            self._index = TabixIndex(csi if csi.exists() else Path(f"{path}.tbi"))
+            with gzip.open(path, "rt", encoding="latin-1") as lines:
+                header = [x.rstrip() for x in takewhile(lambda line: line[0] == "#", lines)]
+        except _DAMAGE as error:
             raise InputError(f"{path} must be bgzipped and indexed by tabix: {error}") from None
-        if not bgzf.is_whole(path):  # htslib would just find no rows past the cut
+        if not bgzf.is_whole(path):
             raise InputError(f"{path} ends without BGZF's end marker: it is cut short")
         names = header[-1].lstrip("#").upper().split("\t") if header else []
         if not {"POS", "REF", "ALT", "PHRED"} <= set(names):
             raise InputError(f"{path} has no header line with the columns Pos, Ref, Alt and PHRED")
-        self._columns = [names.index(name) for name in ("POS", "REF", "ALT", "PHRED")]
-        self._contigs = {contig_code(name): name for name in self._file.contigs}
+        if self._index.columns != [1, 2]:
+            raise InputError(
+                f"{path} must be indexed by its first two columns, as CADD's files are"
+            )
+        self._columns = [names.index(name) for name in ("REF", "ALT", "PHRED")]
+        self._contigs = {contig_code(name): name for name in self._index.contigs}
         self.assembly = assembly_named_in(header[0]) or assembly_named_in(path.name)
         version = re.search(r"GRCh3\d-v[\d.]+", header[0])
         self.description = f"a file, {version[0]}" if version else "a file"
-
-    @property
-    def _file(self) -> Any:
-        """Each thread reads through its own handle."""
-        if not hasattr(self._threads, "file"):
-            import pysam  # slow to load, and most runs have no use for it
-
-            pysam.set_verbosity(0)
-            # htslib would take a relative name that begins like a URL for one.
-            path = self.path.absolute()
-            index = f"{path}.csi" if Path(f"{path}.csi").exists() else None
-            self._threads.file = pysam.TabixFile(str(path), index=index, encoding="latin-1")
-        return self._threads.file
 
     def check(self, assembly: str | None) -> None:
         if assembly and self.assembly not in (None, assembly):
@@ -57,14 +59,8 @@ class CaddFile:
         """Gives PHRED or NaN for each allele, which is a change that starts at a locus."""
         wanted = [allele.trimmed() for allele in alleles]
         refs = {allele.start: allele.ref for allele in wanted}
-        spans: list[list[int]] = []
-        for locus in sorted(refs):
-            if spans and locus - spans[-1][-1] <= _NEARBY:
-                spans[-1].append(locus)
-            else:
-                spans.append([locus])
         found = {}
-        for locus, ref, alt, phred in (row for loci in spans for row in self._rows(loci)):
+        for locus, ref, alt, phred in self._rows(sorted(refs)):
             found[locus, ref, alt] = phred
             if not self.assembly and ref[:1] != refs[locus][:1]:
                 raise InputError(
@@ -74,16 +70,18 @@ class CaddFile:
         return [read_phred(found.get((a.start, a.ref, a.alt), ""), "PHRED") for a in wanted]
 
     def _rows(self, loci: list[int]) -> Iterator[tuple[int, str, str, str]]:
-        """Gives the locus, REF, ALT and PHRED of the rows at these loci of one contig."""
-        chromosome, start = place(loci[0])
-        if (name := self._contigs.get(contig_code(chromosome))) is None:
-            return
-        positions = {str(locus - loci[0] + start + 1): locus for locus in loci}
-        position, ref, alt, phred = self._columns
-        try:
-            for line in self._file.fetch(name, start, start + loci[-1] - loci[0] + 1):
-                if locus := positions.get(line.split("\t", position + 1)[position]):
-                    row = line.split("\t")
-                    yield locus, row[ref], row[alt], row[phred]
-        except (OSError, ValueError, IndexError) as error:
-            raise InputError(f"{self.path} is damaged near {name}:{start + 1}: {error}") from None
+        """Gives the locus, REF, ALT and PHRED of the rows at these loci."""
+        ref, alt, phred = self._columns
+        with self.path.open("rb") as file:
+            table = TabixRows(file, self._index)
+            for locus in loci:
+                chromosome, start = place(locus)
+                if (name := self._contigs.get(contig_code(chromosome))) is None:
+                    continue
+                try:
+                    for line in table.at(name, start + 1):
+                        row = line.decode("latin-1").rstrip("\r").split("\t")
+                        yield locus, row[ref], row[alt], row[phred]
+                except _DAMAGE as error:
+                    near = f"{name}:{start + 1}"
+                    raise InputError(f"{self.path} is damaged near {near}: {error}") from None

@@ -6,8 +6,9 @@ from annotator.genome.changes import Change
 from annotator.genome.contigs import ALTERNATE, CONTIG_SHIFT, MITOCHONDRION
 from annotator.genome.haplotypes import Carriers
 from annotator.support.arrays import Array, Intervals
+from annotator.vcf.allele_values import Site
 from annotator.vcf.batch import Batch
-from annotator.vcf.cadd_fields import CaddFields, Site
+from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.genotypes import carriers_of
 from annotator.vcf.header import Header
@@ -43,9 +44,14 @@ class Candidates:
         records = self.record[numbers]
         if not cadd.may_be_in(self.batch.info_text(records, cadd.keys)):
             return np.full(len(numbers), np.nan)
-        infos, spelt = self.batch.infos(records, cadd.keys), self.batch.spellings(records)
+        return np.array([*map(cadd.value, self.sites(numbers, cadd.keys))])
+
+    def sites(self, numbers: Array, keys: list[str]) -> list[Site]:
+        """Gives some alleles with their records' INFO, which has at least those keys."""
+        records = self.record[numbers]
+        infos, spelt = self.batch.infos(records, keys), self.batch.spellings(records)
         sites = zip(infos, spelt, self.slot[numbers].tolist(), strict=True)
-        return np.array([cadd.value(Site(info, ref, alts, i)) for info, (ref, alts), i in sites])
+        return [Site(info, ref, alts, slot) for info, (ref, alts), slot in sites]
 
     def variant(self, number: int) -> dict[str, str]:
         """Gives the VCF columns that name an allele."""

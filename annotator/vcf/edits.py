@@ -14,6 +14,7 @@ from annotator.vcf.batch import Batch, Edits
 from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.candidates import Candidates
+from annotator.vcf.case import Case
 from annotator.vcf.header import Header
 from annotator.vcf.info import by_record
 
@@ -30,7 +31,7 @@ class Editor:
     header: Header
     assembly: str | None
     cadd: CaddFile | CaddFields
-    top: int  # how many of the highest-scoring alleles the summary lists
+    case: Case | None
 
     def __call__(self, batch: Batch, foreign: Members) -> Edited:
         """Scores a batch. `foreign` are the alleles of other batches that share its codons."""
@@ -46,10 +47,8 @@ class Editor:
 
         values = columns(scores, self.scorer.transcripts)
         summary, texts = Summary.of(len(batch), scores, values), spelt(values)
-        if self.top:
-            summary.keep_top(
-                self.top, scores, texts, lambda row: candidates.variant(scores.allele[row])
-            )
+        if self.case:
+            summary.covered = self.case(candidates, scores, codons.effects)
         return Edited(self._edits(candidates, scores.allele, texts), summary, codons)
 
     def _edits(self, candidates: Candidates, alleles: Array, texts: Columns) -> Edits:

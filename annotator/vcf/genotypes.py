@@ -1,6 +1,7 @@
 """Reads the genotypes of one record, with their phase."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from annotator.genome.haplotypes import Call, Carriers
@@ -43,6 +44,33 @@ def calls_in_text(line: bytes) -> Calls:
             values = text.split(b":")[: len(names)] + padding
             calls[sample] = call_of(*(values[place] for place in places))
     return calls
+
+
+def genotypes_in_text(line: bytes, samples: Sequence[int]) -> list[bytes]:
+    """Gives some samples' GT, which is empty if the record has none."""
+    keys, *columns = line.rstrip(b"\r\n").split(b"\t", 10 + max(samples))[8:] or [b""]
+    if b"GT" not in (names := keys.split(b":")):
+        return [b""] * len(samples)
+    place, padding = names.index(b"GT"), [b"."] * len(names)
+    columns += [b"."] * (max(samples) + 1 - len(columns))
+    return [(columns[i].split(b":", place + 1) + padding)[place] or b"." for i in samples]
+
+
+@lru_cache(4096)
+def zygosity(genotype: bytes, allele: int) -> str:
+    """Puts a word before a GT, which also keeps a spreadsheet from taking `1/1` for a date.
+
+    >>> [zygosity(each, 2) for each in (b"1/2", b"2|2", b"2", b"0/1", b"./.", b"")]
+    ['het 1/2', 'hom 2|2', 'hemi 2', 'no 0/1', 'uncalled ./.', 'unknown']
+    """
+    if not genotype:
+        return "unknown"
+    alleles = _alleles(genotype)
+    if allele not in alleles:
+        word = "uncalled" if -1 in alleles else "no"
+    else:
+        word = "hemi" if len(alleles) == 1 else "hom" if set(alleles) == {allele} else "het"
+    return f"{word} {genotype.decode(errors='replace')}"
 
 
 def carriers_of(calls: Calls, slot: int) -> Carriers:

@@ -88,6 +88,10 @@ class Header:
         return is_rcrs(contig, self.contigs.get(contig, ""), assembly)
 
     @property
+    def samples(self) -> list[str]:
+        return self._last.rstrip().encode("latin-1").decode(errors="replace").split("\t")[9:]
+
+    @property
     def provenance_keys(self) -> list[str]:
         """The key of each line in which an earlier run said what scored."""
         ours = (line for line in self._meta if line.startswith(PROVENANCE_PREFIX))

@@ -14,7 +14,7 @@ from annotator.vcf import info
 from annotator.vcf.batch import Batch, Edits, Load
 from annotator.vcf.bits import Tabs, bitmaps, read_digits, set_bits, unaligned_words
 from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
-from annotator.vcf.genotypes import Calls, calls_in_text
+from annotator.vcf.genotypes import Calls, calls_in_text, genotypes_in_text
 
 _MOST_DIGITS = 16
 _NO_CHROM = "CHROM is empty, or starts with a control character"
@@ -144,6 +144,14 @@ class Lines(Batch):
 
     def calls(self, record: int) -> Calls:
         return calls_in_text(self.text[self.starts[record] : self.stops[record]].tobytes())
+
+    def genotypes(self, record: int, samples: list[int]) -> list[bytes]:
+        line = self.text[self.starts[record] : self.stops[record]].tobytes()
+        return genotypes_in_text(line, samples)
+
+    def filters(self, records: Array) -> list[bytes]:
+        starts = self._tabs.next(self.alt_stops[records] + 1) + 1
+        return self.slices(starts, self._tabs.next(starts))
 
     def annotated(self) -> Array:
         """Finds each `=` that follows the last three letters of one of our fields."""

@@ -17,8 +17,9 @@ from annotator.genome.shared_codons import SharedCodons
 from annotator.scoring.annotation import Annotation, annotations
 from annotator.scoring.fields import FIELDS, definition
 from annotator.scoring.scorer import Scorer
+from annotator.vcf.allele_values import Site
 from annotator.vcf.assembly import declared_assembly
-from annotator.vcf.cadd_fields import CaddFields, Site
+from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.genotypes import calls_in_text, carriers_of
 from annotator.vcf.header import Header, provenance
 

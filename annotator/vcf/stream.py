@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +19,7 @@ from annotator.vcf.assembly import settle_assembly
 from annotator.vcf.batch import Batch, Load
 from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
+from annotator.vcf.case import Reviewer
 from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
 from annotator.vcf.waiting import UNSORTED, Rendered, WaitingRoom
@@ -55,7 +55,7 @@ def annotate(
     cadd_field: str | None,
     threads: int,
     write_index: bool,
-    top: int = 0,
+    reviewer: Reviewer | None = None,
     progress: Callable[[Summary], None] | None = None,
     finish: Callable[[Summary], None] | None = None,
 ) -> Summary:
@@ -77,7 +77,8 @@ def annotate(
         assembly, body, watch = settle_assembly(scorer.transcripts, vcf, assembly)
         if cadd_file:
             cadd_file.check(assembly)
-        editor = Editor(scorer, header, assembly, cadd_source, top)
+        case = reviewer.begin(header, assembly) if reviewer else None
+        editor = Editor(scorer, header, assembly, cadd_source, case)
         spliced = output.as_bgzf if blocks else output.as_text
         facts = provenance(scorer.stores, assembly, cadd_source.description)
         text = bcf.framed(header.numbered(facts)) if vcf.binary else header.text(facts)
@@ -93,7 +94,12 @@ def annotate(
             file.writelines(chain(unwritten, parts))
             unwritten.clear()
 
-        room = WaitingRoom(render, write, partial(total.add, top=top))
+        def count(summary: Summary) -> None:
+            total.add(summary)
+            if reviewer and summary.covered:
+                reviewer.take(summary.covered)
+
+        room = WaitingRoom(render, write, count)
         line_count, record_count = header.line_count, 0
         try:
             for rendered in _in_order(lambda load: render(load(), {}), body, threads):

@@ -21,7 +21,7 @@ requirements:
   run:
     - python >=3.11
     - click >=8.2
-    - h5py >=3.11
+    - h5py >=3.15
     - numpy >=2.0
     - openpyxl >=3.1
     - pysam >=0.24

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from annotator.commands import options
 from annotator.errors import InputError
+from annotator.spreadsheets.gene_lists import read_gene_list
 from precompute.fetch.ids import Protein, mane_proteins, uniprot_accessions
 from precompute.fetch.services import (
     BULK,
@@ -21,7 +22,6 @@ from precompute.fetch.services import (
     Services,
 )
 from precompute.fetch.transfer import Absent, Downloader
-from precompute.sources.genes import read_gene_list
 
 KINDS = ("mane", "structures", "alignments", "proteingym")
 PER_GENE = {"structures", "alignments"}

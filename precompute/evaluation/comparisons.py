@@ -11,6 +11,7 @@ from annotator.genome.changes import Kind, ProteinChange
 from annotator.genome.sequences import digest
 from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.scoring.annotation import Annotation, annotations
+from annotator.scoring.fields import FIELDS
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.scores import Scores
 from annotator.support.arrays import Array
@@ -62,7 +63,7 @@ def with_scores(scorer: Scorer, table: pd.DataFrame) -> pd.DataFrame:
     for rows, scores in _scored(scorer, table):
         for number, annotation in annotations(scorer, scores, phred[rows].__getitem__).items():
             found[rows[number]] = annotation
-    fields = pd.DataFrame([each.fields() for each in found], table.index)
+    fields = pd.DataFrame([each.fields() for each in found], table.index, [*FIELDS])
     numbers = fields[["GAE", "GAE_CADD", "SHINE", "VA_ACMG"]].astype(float)
     lengths = [c.size if c else np.nan for c in table["change"]]
     return table.assign(**numbers, length=lengths)

@@ -46,6 +46,11 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
     return table.drop(columns="", errors="ignore")
 
 
+def read_rows(path: Path, *columns: str) -> list[tuple[str, ...]]:
+    """Reads some columns of a table, a row at a time."""
+    return [*read_table(path, columns)[[*columns]].itertuples(index=False, name=None)]
+
+
 def parsed(
     path: Path, column: pd.Series, read: Callable[[str], object], empty: object
 ) -> pd.Series:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from annotator.errors import InputError
 from annotator.genome.transcripts import Transcripts
-from precompute.sources.genes import read_gene_list
+from annotator.spreadsheets.gene_lists import read_gene_list
 from precompute.support.text import read_fasta
 
 LONGEST_PROTEIN = 100_000  # titin has 35,991 residues

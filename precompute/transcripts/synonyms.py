@@ -8,28 +8,24 @@ import numpy as np
 
 from annotator.names.synonyms import Relation
 from annotator.support import hdf5
-from precompute.sources.label_tables import read_table
+from precompute.sources.label_tables import read_rows
 
 Entry = tuple[str, Relation, str]  # a name, and how it stands to a transcript
 NO_TRANSCRIPT_ID = ""
 
 
-def _rows(path: Path, *columns: str) -> list[tuple[str, ...]]:
-    return [*read_table(path, columns)[[*columns]].itertuples(index=False, name=None)]
-
-
 def _entries(mane_summary: Path, hgnc: Path, protein_ids: Path) -> Iterator[Entry]:
     of_gene = defaultdict(list)
     mane = "refseq_nuc", "hgnc_id", "refseq_prot", "ensembl_prot"
-    for transcript, gene, *proteins in _rows(mane_summary, *mane):
+    for transcript, gene, *proteins in read_rows(mane_summary, *mane):
         of_gene[gene].append(transcript)
         for name in proteins:
             yield name, Relation.CURRENT, transcript
             yield name.partition(".")[0], Relation.CURRENT, transcript
-    for transcript, name, same in _rows(protein_ids, "transcript", "uniprot", "same_sequence"):
+    for transcript, name, same in read_rows(protein_ids, "transcript", "uniprot", "same_sequence"):
         yield name, Relation.CURRENT if same == "1" else Relation.OTHER_SEQUENCE, transcript
     columns = "hgnc_id", "symbol", "ensembl_gene", "previous_symbols", "alias_symbols"
-    for gene, symbol, ensembl, previous, aliases in _rows(hgnc, *columns):
+    for gene, symbol, ensembl, previous, aliases in read_rows(hgnc, *columns):
         # A gene without a transcript still keeps its symbol from being taken for another's alias.
         for transcript in of_gene[gene] or [symbol if symbol[:3] == "MT-" else NO_TRANSCRIPT_ID]:
             yield from ((name, Relation.CURRENT, transcript) for name in (symbol, ensembl))

@@ -8,7 +8,7 @@ from annotator.genome.contigs import LENGTHS
 from annotator.vcf import bgzf
 
 OURS = ("GAE", "GAE_CADD", "SHINE", "VA_ACMG", "VA_GENE", "VA_TX", "VA_HGVSP", "VA_NOTE")
-OURS += ("VA_CIS", "VA_CIS_GAE")
+OURS += ("VA_HGVSC", "VA_CIS", "VA_CIS_GAE")
 R175H, R273H, R248Q = "chr17 7675088 C T", "chr17 7673802 C T", "chr17 7674220 C T"  # TP53
 F508DEL = "chr7 117559590 ATCT A"  # CFTR
 INTERGENIC = "chr1 20000 A G"

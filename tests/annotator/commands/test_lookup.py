@@ -8,7 +8,8 @@ import openpyxl
 import pytest
 
 from annotator import Matrix, cli
-from annotator.reports.heat_map import colour, heat_map
+from annotator.reports.heat_map import heat_map
+from annotator.reports.svg import colour
 from annotator.scoring.fields import FIELDS
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -49,6 +50,7 @@ def test_gives_what_the_command_writes(lookup, tmp_path, known_store):
     table = "variant;CADD PHRED\n17-7675088-C-T;23,5\nchr7:117559590 ATCT>A;\n"
     assert [fields(row) for row in lookup(table=table)[1]] == expected
     expected[0].pop("GAE_CADD")
+    expected[1].pop("VA_HGVSC")  # two deletions of bases remove that residue
     code, rows, _ = lookup("TP53:p.R175H", "CFTR:p.Phe508del")
     assert (code, [fields(row) for row in rows]) == (0, expected)
 
@@ -207,14 +209,46 @@ def test_plot_has_a_cell_for_each_score_and_marks_the_variants(lookup, tmp_path)
     assert (code, len(rows)) == (0, 2)
     svg = ElementTree.parse(tmp_path / "p.svg").getroot()
     assert svg.find(f"{SVG}title").text.startswith("HBB (NM_000518")
-    paths = list(svg.iter(f"{SVG}path"))
+    paths = svg.findall(f"{SVG}g/{SVG}g/{SVG}path")
     assert sum(path.get("d").count("M") for path in paths) == 147 * 22
     marks = [(m.get("x"), m.get("y")) for m in svg.iter(f"{SVG}rect") if m.get("class") == "mark"]
     assert marks == [("59", "19"), ("409", "209"), ("419", "209")]
 
-    (stroke,) = (p.get("stroke") for p in svg.find(f"{SVG}g/{SVG}g") if "M6 2.5h" in p.get("d"))
+    (stroke,) = (
+        p.get("stroke")
+        for p in svg.find(f"{SVG}g/{SVG}g[@shape-rendering]")
+        if "M6 2.5h" in p.get("d")
+    )
     drawn, exact = (list(bytes.fromhex(c[1:])) for c in (stroke, colour(float(rows[0]["GAE"]))))
     assert drawn == pytest.approx(exact, abs=13)  # half a shade, and rounding
+
+
+def test_a_long_protein_fits_a_page_with_its_labels_domains_and_thresholds(lookup, tmp_path):
+    names = ["BRCA1:p.C61G", "BRCA1:c.5095C>T"]
+    assert lookup(*names, "--plot", tmp_path / "p.svg")[0] == 0
+    svg = ElementTree.parse(tmp_path / "p.svg").getroot()
+    assert int(svg.get("height")) < 297 / 210 * int(svg.get("width"))
+    texts = {each.text for each in svg.iter(f"{SVG}text")}
+    assert {"p.Cys61Gly", "p.Arg1699Trp", "RING-type zinc finger", "+1", "-4"} <= texts
+    assert len(svg.findall(f".//{SVG}rect[@class='mark']")) == 2
+
+
+def test_the_matrix_and_the_explanation_agree_with_single_lookups(lookup, tmp_path):
+    code, (row,), _ = lookup("BRCA1:p.C61G", "--explain", "--matrix", tmp_path / "m.tsv")
+    table = [*csv.DictReader(io.StringIO((tmp_path / "m.tsv").read_text()), dialect="excel-tab")]
+    missense = [float(each["score"]) for each in table if each["field"] == "GAE"]
+    here = {each["alt"]: each for each in table if each["position"] == "61"}
+    assert (code, len(missense), here["G"]["score"]) == (0, 1862 * 19, row["GAE"])
+    assert here.pop("del")["score"] == lookup("BRCA1:p.C61del")[1][0]["SHINE"]
+    scores = [float(each["score"]) for each in here.values() if each["field"] == "GAE"]
+    assert float(here["G"]["residue_mean"]) == pytest.approx(np.mean(scores), abs=1e-4)
+    assert row["other_substitutions"].startswith(f"mean {np.mean(scores):.2f}, from")
+    assert row["other_substitutions"].endswith(f"{max(scores):.2f}")
+    share = 100 * sum(each < float(row["GAE"]) for each in missense) // len(missense)
+    assert row["rank_in_protein"] == f"above {share}% of its substitutions"
+    assert (row["residue"], row["domain"]) == ("61 of 1863", "RING-type zinc finger")
+    assert "structure P38398" in row["scored_from"]
+    assert "Fanconi anemia, complementation group S (AR)" in row["diseases"]
 
 
 def test_a_duplication_is_marked_as_an_insertion(lookup, tmp_path):

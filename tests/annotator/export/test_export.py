@@ -57,7 +57,7 @@ def by_command(vcf, assembly="GRCh38"):
     assert cli.run([vcf, f"-o{vcf}.out.vcf", f"--assembly={assembly}"]) == 0
     expected = values(Path(f"{vcf}.out.vcf").read_text())
     assert sum(field == "GAE" for *_, field in expected) > 3000
-    return expected
+    return {key: value for key, value in expected.items() if "VA_HGVSC" not in key}
 
 
 def host(*command, cwd=None):

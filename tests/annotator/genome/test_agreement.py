@@ -97,10 +97,12 @@ def vep_outcomes(index, output):
                 yield "(other transcript)"
             elif not theirs and "VA_HGVSP" not in ours:
                 yield "(neither missense nor in-frame in both)"
-            elif entry["HGVSp"].partition(":")[2] == ours.get("VA_HGVSP"):
+            elif [entry[key].partition(":")[2] for key in ("HGVSc", "HGVSp")] == [
+                ours.get(key) for key in ("VA_HGVSC", "VA_HGVSP")
+            ]:
                 yield "agree"
             else:
-                print(row[:5], kinds, entry["HGVSp"], ours)
+                print(row[:5], kinds, entry["HGVSc"], entry["HGVSp"], ours)
                 yield "differ"
 
 

@@ -159,6 +159,7 @@ def test_every_name_of_a_change_gives_the_answer_of_its_allele(made_up, data):
     assert found == [expected] * 3
     assert all(made_up.score(each.allele) == expected for each in found if each.allele)
     if expected.hgvsp:
+        assert made_up.score(f"{gene.name}:{expected.hgvsc}") == expected
         by_protein = made_up.score(f"{gene.name}:{expected.hgvsp}")
         assert (by_protein.gae, by_protein.shine) == (expected.gae, expected.shine)
         if "near_splice" in (expected.note or "") and "ins" not in expected.hgvsp:

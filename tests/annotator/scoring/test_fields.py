@@ -7,13 +7,13 @@ from annotator import Annotator
 from tests.builders.stores import write_store
 from tests.builders.vcfs import F508DEL, INTERGENIC, R175H
 
-NAMED = {"VA_GENE", "VA_TX", "VA_HGVSP"}
+NAMED = {"VA_GENE", "VA_TX", "VA_HGVSC", "VA_HGVSP"}
 
 
 def test_missense_and_in_frame_alleles(fields):
     missense, deletion, other = fields(R175H, F508DEL, INTERGENIC)
-    assert list(missense) == ["GAE", "VA_ACMG", "VA_GENE", "VA_TX", "VA_HGVSP"]
-    assert list(missense.values())[2:] == ["TP53", "NM_000546.6", "p.Arg175His"]
+    assert list(missense) == ["GAE", "VA_ACMG", "VA_GENE", "VA_TX", "VA_HGVSC", "VA_HGVSP"]
+    assert list(missense.values())[2:] == ["TP53", "NM_000546.6", "c.524G>A", "p.Arg175His"]
     assert set(deletion) == {"SHINE", "VA_ACMG"} | NAMED
     assert (deletion["VA_HGVSP"], other) == ("p.Phe508del", {})
 
@@ -49,12 +49,16 @@ def test_split_and_unsplit_records_agree(fields, record):
         "CM000679.2 7675088 C T",
         "Chr17 7675088 c t",
         "chr17 7675087 GCG GTG",
-        "chr17 7675087 GC AT",  # another codon for histidine
         "chr17 007675088 C T",
     ],
 )
 def test_spellings_of_one_change(fields, record):
     assert fields(record) == fields(R175H)
+
+
+def test_another_codon_for_the_same_residue_differs_only_in_its_bases(fields):
+    (snv,), (mnv,) = fields(R175H), fields("chr17 7675087 GC AT")
+    assert mnv == snv | {"VA_HGVSC": "c.524_525delinsAT"}
 
 
 def test_a_repeat_deletion_at_either_end(fields):

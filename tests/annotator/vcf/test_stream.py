@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotator import InputError
+from annotator.genome.contigs import place
 from annotator.vcf import bgzf, chunks
 from tests.builders.vcfs import (
     INTERGENIC,
@@ -80,7 +81,7 @@ def test_the_header_says_what_gave_the_scores(annotate):
     assert [key for key, _ in facts] == ["Version", "Assembly", "Models", "Store", "Store"]
     assert facts[1][1] == "GRCh38"
     assert "not those authors' published scores" in facts[2][1]
-    assert (output.count(b"Number=A"), rows_of(output)) == (10, [])
+    assert (output.count(b"Number=A"), rows_of(output)) == (11, [])
 
 
 def test_fields_of_an_earlier_run_go_even_where_there_is_no_new_value(annotate):
@@ -195,16 +196,22 @@ def test_memory_does_not_grow_with_the_file(annotator, tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1 << 18)
     monkeypatch.setattr(bgzf, "_READ", 1 << 12)
 
-    def peak(copies):
-        (source := tmp_path / "in").write_bytes(blocked(vcf(*RECORDS[:2] * copies, samples=60)))
+    index = annotator.scorer.transcripts
+    exons = index.on("GRCh38").exons[:20_000]
+    bases = index.bases_at(exons, exons["start"]).base.tolist()
+    sites = zip(map(place, exons["start"].tolist()), bases, strict=True)
+    records = [f"chr{chrom} {at + 1} {'ACGT'[i]} {'CGTA'[i]}" for (chrom, at), i in sites]
+
+    def peak(count):
+        (source := tmp_path / "in").write_bytes(blocked(vcf(*records[:count], samples=60)))
         tracemalloc.start()
         annotator.annotate_file(source, tmp_path / "out.vcf.gz", threads=1)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
-    peak(1)  # reads the index and the store
-    assert peak(20_000) < 1.5 * peak(2_000)
+    peak(20_000)  # reads the index and the store
+    assert peak(20_000) < 1.5 * peak(4_000)
 
 
 def test_half_a_million_samples(annotate):

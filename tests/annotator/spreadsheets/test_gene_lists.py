@@ -3,7 +3,7 @@
 import pytest
 
 from annotator.errors import InputError
-from precompute.sources.genes import read_gene_list
+from annotator.spreadsheets.gene_lists import read_gene_list
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from annotator.errors import InputError, within
-from annotator.spreadsheets import layout
-from precompute.support.text import read_text
+from annotator.spreadsheets import containers, layout
 
 # The titles of a table's column of names, the most telling first.
 TITLES = (
@@ -30,7 +29,7 @@ def _is_header(row: list[str]) -> bool:
 def _cells(text: str) -> list[tuple[int, str]]:
     """Gives the titled column's cells, or else whole lines, each after its line's number."""
     if not (sheet := layout.read(text, _is_header)):
-        return list(enumerate(text.split("\n"), 1))
+        return list(enumerate(re.split("\r\n?|\n", text), 1))
     column = _column(sheet.header) or 0
     rows = (each for each in sheet.rows if not each[1][0].startswith("#"))
     return [(line, row[column]) for line, row in rows if len(row) > column]
@@ -38,9 +37,14 @@ def _cells(text: str) -> list[tuple[int, str]]:
 
 def read_gene_list(path: Path) -> list[str]:
     """Gives each name once, in upper case and in the file's order."""
-    text, names = read_text(path), []
+    names = []
     with within(path):
-        for line, cell in _cells(text):
+        sheets = {
+            x: text for x, text in containers.texts(path.read_bytes()).items() if text.strip()
+        }
+        if len(sheets) > 1:
+            raise InputError(f"it has several sheets ({', '.join(sheets)}): keep only one")
+        for line, cell in _cells("".join(sheets.values())):
             for word in re.split("[\t;,]", cell.partition("#")[0]):
                 if name := word.strip().strip("\"'").strip():
                     if not NAME.fullmatch(name.upper()):
