@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from copy import copy
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +26,7 @@ from annotator.spreadsheets.variant_lists import Row, Table
 from annotator.support.files import published
 
 _SHOWN = [name for name in FIELDS if name not in FROM_GENOTYPES]
+_SHOWN_VALUES = attrgetter(*(FIELDS[name].attribute for name in _SHOWN))
 COLUMNS = ("variant", "assembly", *_SHOWN, "message", "genomic")
 _UNSCORED = "neither missense nor in-frame on a transcript of the index"
 _NO_HEADER = (
@@ -39,13 +41,12 @@ def _cells(row: Row, result: Result, assembly: str) -> list[str]:
     """Gives the cells of our columns after the first."""
     if isinstance(result, InputError):
         return [assembly, *"." * len(_SHOWN), f"error: {result}", "."]
-    values = (f"{v:.4f}" if isinstance(v, float) else v for v in map(result.fields().get, _SHOWN))
-    is_unscored = (
-        result == Annotation() and not row.caution and NOT_ASSESSED not in (result.message or "")
-    )
-    message = "; ".join(filter(None, [row.caution, _UNSCORED * is_unscored, result.message]))
-    cells = [result.assembly, *values, message or None, result.allele]
-    return ["." if value is None else str(value) for value in cells]
+    values = _SHOWN_VALUES(result)
+    messages = [*filter(None, [row.caution, result.message])]
+    if not (result.hgvsp or result.note or row.caution or NOT_ASSESSED in (result.message or "")):
+        messages.insert(0, _UNSCORED)
+    cells = result.assembly, *values, "; ".join(messages) or None, result.allele
+    return ["." if x is None else f"{x:.4f}" if isinstance(x, float) else str(x) for x in cells]
 
 
 def _tsv(

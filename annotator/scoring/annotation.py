@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,17 @@ class Annotation:
     allele: str | None = field(default=None, compare=False)
     message: str | None = field(default=None, compare=False)
 
+    def read_as(self, assembly: str, allele: str | None, message: str | None) -> "Annotation":
+        """Adds how the name was read. `dataclasses.replace` takes several times as long."""
+        arguments = (*_VCF_VALUES(self), assembly, allele, message)
+        return Annotation(*arguments)
+
     def fields(self) -> dict[str, Any]:
         """Gives the values by their INFO names."""
         return {name: getattr(self, each.attribute) for name, each in FIELDS.items()}
+
+
+_VCF_VALUES = attrgetter(*Annotation.__slots__[: len(FIELDS)])
 
 
 def _as_python(kind: str, values: Array) -> list[Any]:

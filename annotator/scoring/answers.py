@@ -60,7 +60,7 @@ def _explained(scorer: Scorer, named: Named, answer: Annotation) -> Annotation:
     if named.change and named.near_splice is None and (answer.acmg or 0) < 0:
         messages.append(_UNCHECKED)
     message = "; ".join(messages) or None
-    return replace(answer, assembly=named.assembly, allele=named.allele, message=message)
+    return answer.read_as(named.assembly, named.allele, message)
 
 
 def answers(scorer: Scorer, names: Sequence[Named], phred: Array) -> list[Annotation]:

@@ -51,6 +51,12 @@ class Part:
     def first_row_of(self) -> dict[int, int]:
         return dict(zip(self.keys.tolist(), self.first_rows.tolist(), strict=True))
 
+    @cached_property
+    def slot_of_name(self) -> dict[bytes, int]:
+        if "name" not in self.file:
+            return {}
+        return dict(zip(self.file["name"].tolist(), self.file["name_slot"].tolist(), strict=True))
+
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Says which of the keys are here, and gives those proteins' first rows."""
         slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
@@ -120,9 +126,8 @@ class Store:
     def named(self, name: str) -> str | None:
         """Gives the sequence of a protein that was built from a FASTA file under this id."""
         for part in reversed(self.parts):
-            if "name" in part.file:
-                for slot in part.file["name_slot"][part.file["name"] == name.encode()]:
-                    return part.sequence(slot)
+            if (slot := part.slot_of_name.get(name.encode())) is not None:
+                return part.sequence(slot)
         return None
 
     def source(self, protein: str) -> str | None:
