@@ -42,7 +42,7 @@ def _cells(row: Row, result: Result, assembly: str) -> list[str]:
     if isinstance(result, InputError):
         return [assembly, *"." * len(_SHOWN), f"error: {result}", "."]
     values = _SHOWN_VALUES(result)
-    messages = [*filter(None, [row.caution, result.message])]
+    messages = [*filter(None, [row.caution, row.remark, result.message])]
     if not (result.hgvsp or result.note or row.caution or NOT_ASSESSED in (result.message or "")):
         messages.insert(0, _UNSCORED)
     cells = result.assembly, *values, "; ".join(messages) or None, result.allele

@@ -19,7 +19,7 @@ _NAMES = {
     "location": "location",
     "allele": "allele",
     "uploaded": "uploadedvariation",
-    "name": "transcript transcriptid feature gene genesymbol genename symbol hugosymbol",
+    "name": "transcript transcriptid gene genesymbol genename symbol hugosymbol",
     "gene": "symbol hugosymbol genesymbol genename gene",
     "coding": "hgvsc cdnachange codingchange nucleotidechange",
     "change": "hgvsp hgvspshort proteinchange aachange aminoacidchange protein",
@@ -88,6 +88,8 @@ def _genomic(known: Cells) -> str | None:
         alt = known.get("first_allele", alt)
     if alt == ref == _NO_BASES:
         return None
+    if not _BASES.fullmatch(ref or _NO_BASES):
+        raise InputError(f"its REF {ref!r} is neither bases nor a dash")
     chrom, start = cells.chromosome(known["chrom"]), int(cells.position(known["pos"]))
     if ref and _NO_BASES not in (ref, alt):
         is_zero_based = "end" in known and known["end"] == str(start + len(ref)) and not from_vep
@@ -128,6 +130,11 @@ def _on_its_assembly(variant: str, stated: str, asked: str | None) -> str:
     if assembly == (asked or "GRCh38"):
         return variant
     return accession(contig, assembly) + variant[len(contig) :]
+
+
+def has_unused_position(known: Cells, name: str) -> bool:
+    """Says whether a row was named by its gene although it gives a place on the genome."""
+    return bool(known.keys() & {"pos", "location"}) and not is_genomic(name.partition(" (")[0])
 
 
 def variant(known: Cells, assembly: str | None) -> str:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from annotator.errors import InputError
 from annotator.spreadsheets import cells, columns, containers, layout
 
+_BY_NAME = "its position and alleles are not whole, so its name was read on MANE"
+
 
 @dataclass
 class Row:
@@ -15,7 +17,8 @@ class Row:
     cells: list[str] = field(default_factory=list)
     cadd: float | None = None
     error: str | None = None
-    caution: str | None = None
+    remark: str | None = None  # on how its cells were read
+    caution: str | None = None  # that it may be on the other assembly
 
 
 @dataclass
@@ -33,6 +36,8 @@ def _row(
     try:
         layout.check_width(texts, width)
         row.variant = columns.variant(known, assembly)
+        if "alt" in found or "allele" in found:
+            row.remark = _BY_NAME if columns.has_unused_position(known, row.variant) else None
         row.cadd = cells.phred(known["cadd"]) if "cadd" in known else None
     except InputError as error:
         row.error = str(error)

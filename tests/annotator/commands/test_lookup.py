@@ -125,6 +125,13 @@ def test_an_insertion_is_read_as_annovar_a_maf_or_vep_places_it(lookup, ends):
     assert row["VA_HGVSP"] == "p.Asp770_Asn771insGly"
 
 
+def test_a_row_says_if_its_name_was_used_in_place_of_its_position(lookup):
+    table = "chr,pos,ref,alt,gene,hgvsp\n17,7675088,C,,TP53,R175H\n17,7675088,C,T,TP53,R175H\n"
+    _, (by_name, whole), _ = lookup(table=table)
+    assert (fields(by_name), whole["message"]) == (fields(whole), ".")
+    assert "its name was read" in by_name["message"]
+
+
 def test_a_start_that_counts_from_zero_is_refused(lookup):
     code, _, err = lookup(table="chrom,start,end,ref,alt\n17,7675087,7675088,C,T\n")
     assert code == 1
