@@ -4,8 +4,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from annotator.scoring.fields import FIELDS, definition
-from benchmarks.workloads import Workloads
+from annotator.scoring.fields import definition
+from benchmarks.workloads import PEER_FIELDS, Workloads
 
 THREADS = 2
 OURS, FLOOR, ANNOTATE = "vcf-annotate", "inflate only", "bcftools annotate"
@@ -18,13 +18,13 @@ def shell(*words: object) -> str:
 
 def _header(files: Workloads) -> Path:
     path = files.folder / "fields.txt"
-    path.write_text("".join(f"{definition(field)}\n" for field in FIELDS))
+    path.write_text("".join(f"{definition(field)}\n" for field in PEER_FIELDS))
     return path
 
 
 def _vcfanno_settings(files: Workloads, cadd: bool) -> Path:
     source = '[[annotation]]\nfile="{}"\n{}\nnames={}\nops={}\n'
-    names = list(FIELDS)
+    names = list(PEER_FIELDS)
     text = source.format(files["sites.vcf.gz"], f"fields={names}", names, ["self"] * len(names))
     if cadd:
         text += source.format(files["cadd.tsv.gz"], "columns=[6]", ["CADD_PHRED"], ["self"])
@@ -52,7 +52,7 @@ def command(tool: str, files: Workloads, source: Path, target: Path, option: str
         table = ["-a", whole, "-C", f"{whole}.columns", "-h", f"{whole}.hdr"]
         line = shell("bcftools", "annotate", *table, *htslib)
     elif tool == ANNOTATE:
-        table = ["-a", files["table.tsv.gz"], "-c", ",".join(["CHROM,POS,REF,ALT", *FIELDS])]
+        table = ["-a", files["table.tsv.gz"], "-c", ",".join(["CHROM,POS,REF,ALT", *PEER_FIELDS])]
         line = shell("bcftools", "annotate", *table, "-h", _header(files), *htslib)
     elif tool == "bcftools csq":
         genes = ["-f", files.reference(), "-g", files["genes.gff3.gz"]]

@@ -140,6 +140,13 @@ def _alone(files: Workloads) -> dict[str, str]:
         "genome, piped": piped("genome.vcf.gz", 1),
         "genome, piped 10 times over": piped("genome.vcf.gz", 10),
         "exome, lookup --table": shell(*ours, "lookup", "--table", files.variant_table()),
+        "exome, lookup of its c. names": shell(*ours, "lookup", "--table", files.names("HGVSC")),
+        "exome, lookup of its p. names": shell(*ours, "lookup", "--table", files.names("HGVSP")),
+        "exome, --tsv": shell(*ours, exome, "--tsv", files.folder / "out.tsv"),
+        "exome, --report": shell(*ours, exome, "--report", files.folder / "out.html"),
+        "cohort, --tsv --samples all": shell(
+            *ours, files["cohort.vcf.gz"], "--samples=all", "--tsv", files.folder / "out.tsv"
+        ),
         "exome, cyvcf2 without us": shell(*loop, "copy", exome, target),
         "exome, API in batches": shell(*loop, "batched", exome, target),
         "exome, API record by record": shell(*loop, "single", exome, target),

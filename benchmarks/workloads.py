@@ -18,13 +18,14 @@ from isal import igzip
 
 from annotator import Annotation, Annotator
 from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus, place
-from annotator.scoring.fields import FIELDS
+from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
 from annotator.support.arrays import Array, expand
 from annotator.support.files import published
 from annotator.vcf import bgzf
 
 GENOME_RECORDS = 4_000_000
 TABLE_STEP = 32  # the peers' table covers one coding base in this many
+PEER_FIELDS = [name for name in FIELDS if name not in ("VA_HGVSC", *FROM_GENOTYPES)]
 CONTIGS = [f"chr{name}".encode() for name in CHROMOSOMES]
 SITES_ONLY = [b"##fileformat=VCFv4.2\n", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
 CADD_HEADER = b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
@@ -208,10 +209,10 @@ class Workloads:
         scored.unlink()
 
     def _table(self) -> Iterator[bytes]:
-        columns = "".join(f"\t%{field}" for field in FIELDS)
+        columns = "".join(f"\t%{field}" for field in PEER_FIELDS)
         query = ["bcftools", "query", "-f", f"%CHROM\t%POS\t%REF\t%ALT{columns}\n"]
         rows = subprocess.run([*query, self["sites.vcf.gz"]], capture_output=True, check=True)
-        header = "\t".join(["#chrom", "pos", "ref", "alt", *FIELDS]) + "\n"
+        header = "\t".join(["#chrom", "pos", "ref", "alt", *PEER_FIELDS]) + "\n"
         return chain([header.encode()], rows.stdout.splitlines(keepends=True))
 
     def _cadd(self) -> Iterator[bytes]:
@@ -266,6 +267,15 @@ class Workloads:
                 entry = length, file.tell() - length - 1, length, length + 1
                 with path.with_suffix(".fa.fai").open("ab" if code else "wb") as index:
                     index.write(b"%b\t%d\t%d\t%d\t%d\n" % (name, *entry))
+        return path
+
+    def names(self, kind: str) -> Path:
+        """The exome's protein-changing alleles, each named by its `HGVSC` or its `HGVSP`."""
+        path = self.folder / f"{kind}.txt"
+        rows = (line.decode().split("\t") for line in read(self["exome.vcf.gz"])[1])
+        found = self._annotator.score_many(["-".join([*row[:2], *row[3:5]]) for row in rows])
+        named = (x for x in found if isinstance(x, Annotation) and x.hgvsp)
+        path.write_text("".join(f"{x.transcript}:{x.fields()[f'VA_{kind}']}\n" for x in named))
         return path
 
     def variant_table(self) -> Path:
