@@ -36,7 +36,7 @@ class Annotation:
 
     def read_as(self, assembly: str, allele: str | None, message: str | None) -> "Annotation":
         """Adds how the name was read. `dataclasses.replace` takes several times as long."""
-        arguments = (*_VCF_VALUES(self), assembly, allele, message)
+        arguments: tuple[Any, ...] = (*_VCF_VALUES(self), assembly, allele, message)
         return Annotation(*arguments)
 
     def fields(self) -> dict[str, Any]:
