@@ -14,7 +14,7 @@ from annotator.commands import options
 from annotator.errors import InputError, within
 from annotator.genome.contigs import ASSEMBLIES
 from annotator.names.coding import NOT_ASSESSED
-from annotator.names.genomic import is_genomic
+from annotator.names.genomic import begins_genomic, is_genomic
 from annotator.names.variants import name_and_change
 from annotator.reports import protein_files
 from annotator.scoring.annotation import Annotation
@@ -74,10 +74,6 @@ def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
     return [InputError(r.error) if r.error else s for r, s in zip(rows, scored, strict=True)]
 
 
-def _names_a_transcript(row: Row) -> bool:
-    return not is_genomic(row.variant.partition(" (")[0].strip())
-
-
 def _caution_of_assembly(
     annotator: Annotator, rows: Sequence[Row], results: Sequence[Result]
 ) -> None:
@@ -90,7 +86,7 @@ def _caution_of_assembly(
     unchanged = [
         row
         for row, result in zip(rows, results, strict=True)
-        if isinstance(result, Annotation) and not result.hgvsp and not _names_a_transcript(row)
+        if isinstance(result, Annotation) and not result.hgvsp and begins_genomic(row.variant)
     ]
     for row, there in zip(unchanged, _results(other, unchanged), strict=True):
         if isinstance(there, Annotation) and there.hgvsp:

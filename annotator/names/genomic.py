@@ -24,6 +24,11 @@ def is_genomic(text: str) -> bool:
     return any(form.fullmatch(text) for form in (_ALLELE, _SPDI, _HGVS))
 
 
+def begins_genomic(text: str) -> bool:
+    """Says the same of a variant that may have a second spelling after it, in brackets."""
+    return is_genomic(text.partition(" (")[0].strip())
+
+
 def _locus(contig: str, position: str) -> int:
     """Takes a position that counts from 1."""
     if contig_code(contig) == FOREIGN:

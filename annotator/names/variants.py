@@ -43,6 +43,10 @@ def checked(protein: str, change: Change) -> Change | None:
     return None if change.ref == change.alt or "*" in change.alt or not change.start else change
 
 
+def _residues_changed(protein: str, written: str) -> Change | None:
+    return checked(protein, hgvs.parse(written, protein).trimmed())
+
+
 class Names:
     """Knows proteins by their genes, their transcripts and the FASTA ids in stores."""
 
@@ -84,7 +88,7 @@ class Names:
         name, written = parts
         try:
             if protein := self._stored(name):
-                change = checked(protein, hgvs.parse(written, protein).trimmed())
+                change = _residues_changed(protein, written)
                 on_it = ProteinChange(NO_TRANSCRIPT, protein, change) if change else None
                 return Named(assembly, change=on_it)
         except InputError as error:
@@ -103,8 +107,7 @@ class Names:
         places = (self._placed(transcript, x) for x in sorted(ASSEMBLIES, key=assembly.__ne__))
         if is_coding(written):
             return read_coding(written, self._index, transcript, places)
-        protein = self._index.protein(transcript)
-        change = checked(protein, hgvs.parse(written, protein).trimmed())
+        change = _residues_changed(self._index.protein(transcript), written)
         if not change:
             return Named(assembly, transcript=transcript)
         start = 3 * change.start

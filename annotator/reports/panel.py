@@ -28,7 +28,7 @@ class Panel:
         name, protein = index.names[transcript].decode(), index.protein(transcript)
         bases, exons = 3 * len(protein), index.on(assembly).exons_of(transcript)
         placed = sum(max(0, min(exon.length, bases - exon.offset)) for exon in exons)
-        if not any(store.source(protein) for store in self._scorer.stores):
+        if not self._scorer.store_of(protein):
             return f"no store has the protein of {name}"
         if placed < bases:
             return f"{placed:,} of the {bases:,} coding bases of {name} are placed on the assembly"

@@ -35,7 +35,7 @@ def plot(
         for each in variants
         if each.hgvsp
     ]
-    store = next((each for each in scorer.stores if each.source(protein)), None)
+    store = scorer.store_of(protein)
     has_points = store and key_of(protein) not in store.uncalibrated.tolist()
     thresholds = store.tables.thresholds(Kind.MISSENSE) if store and has_points else {}
     return heat_map(name, matrix_of(scorer, protein), marks, domains, thresholds)

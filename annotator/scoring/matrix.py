@@ -31,10 +31,6 @@ def residue_means(substitutions: Array) -> Array:
     return totals / np.where(missing < OTHER, OTHER - missing, np.nan) / SCALE
 
 
-def as_fractions(scores: Array) -> Array:
-    return np.where(scores == NO_SCORE, np.nan, scores / SCALE)
-
-
 def substitutions_of(scorer: Scorer, protein: str) -> Array:
     """Gives `GAE` in ten-thousandths by residue and substitute, or NO_SCORE."""
     for store in scorer.stores:
@@ -58,4 +54,4 @@ def matrix_of(scorer: Scorer, protein: str) -> Matrix:
         _indels(scorer, protein, (Change(i, residue, "") for i, residue in enumerate(protein))),
         _indels(scorer, protein, (Change(i + 1, "", "A") for i in range(len(protein)))),
     )
-    return Matrix(protein, *map(as_fractions, parts))
+    return Matrix(protein, *(np.where(x == NO_SCORE, np.nan, x / SCALE) for x in parts))

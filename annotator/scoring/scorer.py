@@ -43,6 +43,10 @@ class Scorer:
         """Gives the sequence that a store has under a FASTA id."""
         return next(filter(None, (store.named(name) for store in self.stores)), None)
 
+    def store_of(self, protein: str) -> Store | None:
+        """Gives the first store that has a protein's scores, and says what they came from."""
+        return next((store for store in self.stores if store.source(protein)), None)
+
     def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
         """Scores alleles that have nothing to do with each other, such as those of a list."""
         placement = self.transcripts.on(assembly)

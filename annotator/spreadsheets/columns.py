@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from annotator.errors import InputError
 from annotator.genome.contigs import accession, assembly_of_accession
-from annotator.names.genomic import is_genomic
+from annotator.names.genomic import begins_genomic, is_genomic
 from annotator.spreadsheets import cells, layout
 
 # What a column may be called, without case or punctuation. Of several, the earliest here is read.
@@ -134,7 +134,7 @@ def _on_its_assembly(variant: str, stated: str, asked: str | None) -> str:
 
 def has_unused_position(known: Cells, name: str) -> bool:
     """Says whether a row was named by its gene although it gives a place on the genome."""
-    return bool(known.keys() & {"pos", "location"}) and not is_genomic(name.partition(" (")[0])
+    return bool(known.keys() & {"pos", "location"}) and not begins_genomic(name)
 
 
 def variant(known: Cells, assembly: str | None) -> str:
