@@ -20,6 +20,7 @@ class Note(IntFlag):
     REFERENCE_DIFFERS = auto()
     OTHER_ISOFORM = auto()
     REPEAT_EXPANSION = auto()
+    UNRELIABLE_GENE = auto()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -48,4 +49,5 @@ MEANINGS = {
     Note.REFERENCE_DIFFERS: "Points withheld: the assembly's own codon is not the transcript's",
     Note.OTHER_ISOFORM: "No score for a RefSeq transcript that reads these bases in its own way",
     Note.REPEAT_EXPANSION: "Benign points withheld: it lengthens a long run of one residue",
+    Note.UNRELIABLE_GENE: "Benign points withheld: this gene's pathogenic variants often score low",
 }

@@ -10,15 +10,18 @@ import pandas as pd
 from annotator import Annotation, Annotator
 from annotator.genome.changes import Kind
 from annotator.genome.transcripts import Transcripts
-from annotator.names import hgvs
+from annotator.scoring.tables import SCALE
+from benchmarks.packaged import WEIGHTS, gene_families, scans
+from benchmarks.summaries import lead, mean_with_interval, shares, withheld_unread
 from precompute.evaluation.comparisons import compare, evidence, measured_scorer, with_scores
 from precompute.sources.label_tables import read_table
-from precompute.sources.labels import held_out_split, read_labelled
+from precompute.sources.labels import held_out_split, read_labelled, read_variants
 from precompute.sources.placing import place
 from precompute.training import splits
+from precompute.training.calibration import VERY_STRONG
+from precompute.training.families import Families
 
-# ProteinGym names its proteins by UniProt entry, which for most is the gene's symbol.
-GENES = {"OPSD": "RHO", "CP2C9": "CYP2C9", "Q53Z42": "HLA-A", "VKOR1": "VKORC1", "HXK4": "GCK"}
+RARE = 0.001  # an allele frequency
 
 
 def show(title: str, table: pd.DataFrame) -> None:
@@ -32,9 +35,11 @@ class Benchmark:
         self.data, self.stores, self.index = data, stores, Transcripts.of_stores(stores)
         self.scorer = measured_scorer(stores)
 
+    def _labels(self, name: str) -> pd.DataFrame:
+        return read_labelled(self.index, self.data / f"{name}.tsv.gz")
+
     def _test(self, name: str) -> pd.DataFrame:
-        table = held_out_split(read_labelled(self.index, self.data / f"{name}.tsv.gz"))
-        return with_scores(self.scorer, table)
+        return with_scores(self.scorer, held_out_split(self._labels(name)))
 
     def coverage(self) -> None:
         """Of the alleles that get any field: all others change no MANE protein in these ways."""
@@ -58,15 +63,63 @@ class Benchmark:
         show("Coverage", pd.DataFrame(rows).fillna(0))
 
     def missense(self) -> None:
-        table = self._test("missense/clinvar")
+        table = with_scores(self.scorer, self._labels("missense/clinvar"))
         rivals = [["alphamissense"], ["GAE_CADD", "cadd_phred"]]
         rivals.append(["GAE_CADD", "cadd_phred", "alphamissense", "revel"])
-        show("Missense", pd.concat(compare(table, ["GAE", *each]) for each in rivals))
-        show("Missense evidence", evidence(table))
+        for title, part in ("all families", table), ("test families", held_out_split(table)):
+            show(f"Missense, {title}", pd.concat(compare(part, ["GAE", *each]) for each in rivals))
+            show("Its lead over AlphaMissense", lead(part, "GAE", "alphamissense"))
+
+    def evidence(self) -> None:
+        """On all the missense labels, by protein change, so that no splice rule acts."""
+        tables = [self._labels(f"missense/{name}") for name in WEIGHTS]
+        families = Families(self.index, dict(gene_families(self.data).to_numpy()), tables)
+        table = splits.Splits(tables, families, with_test=True).labelled().assign(placed_on="")
+        served = with_scores(self.scorer, table[table["kind"] == Kind.MISSENSE])
+        served = served[served["GAE"].notna()]
+        thresholds = self.scorer.stores[0].tables.points[Kind.MISSENSE]
+        earned = served.assign(VA_ACMG=thresholds[np.rint(served["GAE"] * SCALE).astype(int)])
+        show("Thresholds", self._thresholds())
+        show("Missense evidence, test families", evidence(earned[earned["test"]]))
+        show("Missense evidence, rare variants", evidence(self._rare(earned)))
+        unread = earned.assign(VA_ACMG=earned["VA_ACMG"].mask(withheld_unread(earned)))
+        rows = [
+            {
+                "points": name,
+                "families": part,
+                **shares(each[each["test"]] if part == "test" else each),
+            }
+            for name, each in (("without the rule", earned), ("unread", unread), ("served", served))
+            for part in ("all", "test")
+        ]
+        show("Shares of the labels", pd.DataFrame(rows))
+
+    def _thresholds(self) -> pd.DataFrame:
+        tables = self.scorer.stores[0].tables
+        found = pd.DataFrame({kind.name.lower(): tables.thresholds(kind) for kind in VERY_STRONG})
+        return found.sort_index().reset_index(names="points")
+
+    def _rare(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Keeps, of the genes that the population covers, what it has rarely or never."""
+        seen = read_variants(self.index, self.data / "missense/gnomad_unlabelled.tsv.gz")
+        common = set(splits.keys(seen[seen["ac"].astype(int) >= RARE * seen["an"].astype(int)]))
+        table = table[table["protein"].isin(seen["protein"])]
+        return table.loc[[key not in common for key in splits.keys(table)]]
+
+    def independent(self) -> None:
+        hotspots = self._test("missense/cancer_hotspots")
+        show("Cancer hotspots", compare(hotspots, ["GAE", "alphamissense", "revel"]))
+        table = read_variants(self.index, self.data / "missense/denovo.tsv.gz")
+        groups = table["group"].map({"developmental_disorder": 1, "unaffected": 0})
+        table = table.assign(label=groups)[groups.notna() & (table["ddg2p_dominant"] == "1")]
+        table = with_scores(self.scorer, table)
+        show("De novo", pd.concat(compare(table, ["GAE", *each]) for each in ([], ["revel"])))
 
     def indels(self) -> None:
         clinvar, cannon = self._test("indels/clinvar2026"), self._test("indels/cannon2023")
+        every = with_scores(self.scorer, self._labels("indels/clinvar2026"))
         tests = [
+            ("clinvar2026, all families", every, ["indelvar_oof"]),
             ("clinvar2026", clinvar, ["indelvar_oof"]),
             ("DDD", cannon[cannon["ddd_novel"] == "1"], []),
             ("DDD", cannon[cannon["ddd_novel"] == "1"], ["cadd", "vest_indel", "provean"]),
@@ -84,51 +137,46 @@ class Benchmark:
         show("Indels", pd.concat(results).drop(columns="per_protein"))
         show("Indel evidence", evidence(clinvar))
 
+    def _correlations(self, table: pd.DataFrame, peers: Sequence[str] = ()) -> pd.DataFrame:
+        """Gives each assay's Spearman correlation of the score with the loss of fitness."""
+        table = with_scores(self.scorer, place(self.index, table))
+        table = table.assign(ours=table["GAE"].fillna(table["SHINE"]))
+        numbers = table[["ours", *peers]].apply(pd.to_numeric, errors="coerce")
+        loss = -pd.to_numeric(table["fitness"])
+        by_assay = numbers[numbers["ours"].notna()].groupby(table["assay"])
+        return by_assay.apply(lambda part: part.corrwith(loss, method="spearman"))
+
     def scans(self) -> None:
-        """Spearman's correlation of the score with the loss of fitness."""
-        folder = self.data / "missense"
-        gym = read_table(folder / "dms_proteingym.tsv.gz", ["dms_id"]).merge(
-            read_table(folder / "dms_proteingym_assays.tsv.gz", ["dms_id"])
-        )
-        parts = gym["protein_change"].str.extract(r"(?P<aa_ref>\D)(?P<aa_start>\d+)(?P<aa_alt>\D)")
-        genes = gym["uniprot_entry"].str.removesuffix("_HUMAN").replace(GENES)
-        gym = gym.assign(**parts, gene=genes, wt_seq=gym["sequence"])
-        brca1 = read_table(folder / "dms_brca1_findlay2018.tsv.gz", ["function_score"])
-        brca1 = brca1.drop(columns="cadd_phred")
+        folder = self.data / "scans"
+        assays = read_table(folder / "proteingym_assays.tsv.gz", ["dms_id"])
+        comparable = assays["dms_id"][assays["proteingym_has_multiples"] == "0"]
+        peers = read_table(folder / "proteingym_peers.tsv.gz", ["dms_id"]).set_index("dms_id")
+        peers = peers.loc[comparable].apply(pd.to_numeric, errors="coerce")
+        shown = [peers.mean().idxmax(), "gemme", "esm2_(650m)", "eve_(ensemble)"]
+        gym = self._correlations(scans(self.data)).loc[comparable].join(peers[shown])
+        show("ProteinGym", mean_with_interval(gym))
+        clinical = read_table(folder / "clinical.tsv.gz", ["dms_id"])
+        clinical = clinical.rename(columns={"dms_id": "assay", "score": "fitness"})
+        found = self._correlations(clinical.drop(columns="cadd_phred"), ["alphamissense"])
+        show("Clinical scans", mean_with_interval(found[["ours"]]))
+        show("Clinical scans with AlphaMissense", found.dropna().reset_index())
         indels = read_table(self.data / "indels/dms_human.tsv.gz", ["assay"])
         indels = indels[indels["type"] == "del"]  # its insertions do not name their residues
-        rows = []
-        for table in (
-            gym.assign(assay=gym["dms_id"], score=gym["dms_score"]),
-            brca1.assign(assay="BRCA1_Findlay_2018", score=brca1["function_score"]),
-            indels,
-        ):
-            for assay, part in with_scores(self.scorer, place(self.index, table)).groupby("assay"):
-                ours = part["GAE"].fillna(part["SHINE"])
-                rho = ours.corr(-pd.to_numeric(part["score"]), "spearman")
-                rows.append((assay, np.isfinite(ours).sum(), len(part), rho))
-        show("Mutational scans", pd.DataFrame(rows, columns=["assay", "rows", "of", "spearman"]))
+        found = self._correlations(indels.rename(columns={"score": "fitness"}))
+        show("Deletion scans", found.reset_index())
 
-    def folds(self, model: Path) -> None:
-        """The out-of-fold scores that training left in a model's folder."""
-        table = splits.usable(read_labelled(self.index, self.data / "missense/clinvar.tsv.gz"))
-        changes = [hgvs.describe(change, protein) for protein, change in splits.keys(table)]
-        table = table.assign(gene=table["placed_gene"], hgvsp=changes)
-        ours = read_table(model / "out_of_fold.tsv", ["hgvsp"])[["gene", "hgvsp", "score"]]
-        both = ours.merge(table.drop_duplicates(["gene", "hgvsp"]))
-        show("Cross-validation", compare(both, ["score", "alphamissense"]))
+
+STEPS = ("coverage", "missense", "evidence", "independent", "indels", "scans")
 
 
 @click.command()
 @click.argument("data", type=Path)
 @click.argument("stores", type=Path, nargs=-1)
-@click.option("--folds", type=Path, metavar="MODEL", help="Only compare its cross-validation.")
-def main(data: Path, stores: tuple[Path, ...], folds: Path | None) -> None:
+@click.option("--only", type=click.Choice(STEPS), multiple=True)
+def main(data: Path, stores: tuple[Path, ...], only: tuple[str, ...]) -> None:
     benchmark = Benchmark(data, stores)
-    if folds:
-        return benchmark.folds(folds)
-    for step in (benchmark.coverage, benchmark.missense, benchmark.indels, benchmark.scans):
-        step()
+    for step in only or STEPS:
+        getattr(benchmark, step)()
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ from precompute.sources.labels import held_out_split, read_labelled
 from precompute.sources.structures import read_structures
 from precompute.support.machine import Machine
 from precompute.training import splits
+from precompute.training.families import Families
 from precompute.training.model_folder import CARD
 
 FROM_ESMFOLD = "residue-128-wild"
@@ -49,10 +50,12 @@ class Benchmark:
     def __init__(self, data: Path, out: Path, structures: str, every: int, workers: int) -> None:
         self.data, self.out, self.machine = data, out, Machine(workers=workers)
         self.bench = Workbench([data / STRUCTURES[structures]], [], self.machine, say)
-        table = read_labelled(Transcripts.of_stores(), data / "missense/clinvar.tsv.gz")
+        index = Transcripts.of_stores()
+        table = read_labelled(index, data / "missense/clinvar.tsv.gz")
         test = splits.usable(held_out_split(table))
         test = test.assign(fold=-1)
-        table = pd.concat([splits.training_rows([table], [], {}), test], ignore_index=True)
+        train = splits.Splits([table], Families(index, {}, [table])).labelled()
+        table = pd.concat([train, test], ignore_index=True)
         genes = table["placed_gene"].unique()[::every]
         if structures == "models":
             genes = {*genes} & {*read_table(data / "structures/models.tsv", ["gene"])["gene"]}

@@ -1,6 +1,6 @@
 """Makes what the package ships, from the development data: `index`, `model` or `store`.
 
-python -m benchmarks.packaged model ../shared/data OUT --cache CACHE
+python -m benchmarks.packaged model ../shared/data OUT --cache CACHE --homologues FOLDER
 """
 
 import sys
@@ -13,19 +13,13 @@ from annotator import cli
 from annotator.genome.gene_facts import PACKAGED_FACTS
 from annotator.names.synonyms import PACKAGED_SYNONYMS
 from precompute.sources.label_tables import read_table
-from precompute.sources.placing import ALLELE
+from precompute.sources.placing import SUBSTITUTION
 from precompute.transcripts.gene_facts import write_gene_facts
 from precompute.transcripts.synonyms import write_synonyms
 
 LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
-# Public samples, whose variants stand in for a population when missense scores are calibrated.
-SAMPLES = (
-    "GRCh38/1000G.100samples.chr22",
-    "GRCh38/CEPH_trio.chr1-3_22",
-    "GRCh38/HG002.GIAB.chr22",
-    "GRCh38/HG03517.1000G.exome_wide",
-    "GRCh37/NA12878.freebayes.exome",
-)
+# The later tables are not filtered by review status, so their labels are noisier.
+WEIGHTS = {"clinvar": 1.0, "clinvar_2025": 0.5, "humsavar": 0.2}
 
 
 def gene_families(data: Path) -> pd.DataFrame:
@@ -36,25 +30,25 @@ def gene_families(data: Path) -> pd.DataFrame:
     return families.rename(columns={"symbol": "gene"})[["gene", "family"]]
 
 
-def _snvs(data: Path, sample: str) -> pd.DataFrame:
-    table = pd.read_csv(
-        data / f"vcf/{sample}.vcf.gz",
-        sep="\t",
-        comment="#",
-        header=None,
-        usecols=[0, 1, 3, 4],
-        dtype=str,
-    ).set_axis(ALLELE, axis=1)
-    table = table[table["ref"].str.len() * table["alt"].str.len() == 1]
-    return table.assign(build=sample[:6], chrom=table["chrom"].str.removeprefix("chr"))
-
-
 def _mitochondrial_gff(genes: Path, target: Path) -> Path:
     """RefSeq has no transcripts for these genes, so they go by their proteins' ids."""
     line = "chrM\t.\tCDS\t{start}\t{end}\t.\t{strand}\t0\ttranscript_id={protein_id};gene={gene}\n"
     rows = read_table(genes, ["protein_id"]).to_dict("records")
     target.write_text("".join(line.format_map(row) for row in rows))
     return target
+
+
+def scans(data: Path) -> pd.DataFrame:
+    """ProteinGym's assays and the folding energies, on MANE's proteins."""
+    folder = data / "scans"
+    assays = read_table(folder / "proteingym_assays.tsv.gz", ["dms_id"])[["dms_id", "transcript"]]
+    gym = read_table(folder / "proteingym.tsv.gz", ["dms_id"]).merge(assays)
+    gym = gym.assign(assay=gym["dms_id"], protein_change=gym["mane_change"], fitness=gym["dms_z"])
+    folding = read_table(folder / "stability.tsv.gz", ["delta_g"])
+    sure = pd.to_numeric(folding["ci_width"], errors="coerce") <= 0.5
+    folding = folding[sure & (folding["in_proteingym"] == "0")]
+    folding = folding.assign(assay=folding["domain"], fitness=folding["delta_g"])
+    return pd.concat([gym, folding])[["assay", *SUBSTITUTION, "fitness"]]
 
 
 def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
@@ -85,18 +79,25 @@ def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:
         ]
     if step == "store":
         return ["build", f"--store={out}", "--scores-only", *sources]
-    snvs = pd.concat(_snvs(data, sample) for sample in SAMPLES)
+    weighted = (
+        saved(
+            f"{name}.tsv", read_table(data / f"missense/{name}.tsv.gz", ["label"]).assign(weight=x)
+        )
+        for name, x in WEIGHTS.items()
+    )
     cannon = read_table(data / "indels/cannon2023.tsv.gz", ["ddd_novel"])
     return [
         "train",
-        f"{data}/missense/clinvar.tsv.gz",
+        *map(str, weighted),
         f"{data}/indels/clinvar2026.tsv.gz",
         f"{data}/indels/shine_train.tsv.gz",
         f"--hold-out={data}/indels/shine_hotspot_test.tsv.gz",
         f"--hold-out={data}/indels/shine_ndd_test_sample.tsv.gz",
         f"--hold-out={saved('ddd.tsv', cannon[cannon['ddd_novel'] == '1'])}",
         f"--families={saved('families.tsv', gene_families(data))}",
-        f"--population={saved('samples.tsv', snvs.drop_duplicates())}",
+        f"--scans={saved('scans.tsv', scans(data))}",
+        "--with-test",
+        f"--population={data}/missense/gnomad_unlabelled.tsv.gz",
         f"--population={data}/indels/gnomad_unlabelled.tsv.gz",
         f"--language-model={LANGUAGE_MODEL}",
         f"--output={out}",

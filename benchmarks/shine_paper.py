@@ -36,6 +36,7 @@ from precompute.sources.labels import read_labelled
 from precompute.sources.structures import read_structures
 from precompute.support.machine import Machine, choose_device
 from precompute.training import splits
+from precompute.training.families import FOLDS, Families
 from precompute.training.metrics import auroc
 from precompute.training.model_folder import Training
 
@@ -51,9 +52,8 @@ Learner = Callable[[Array, Array, Array], Array]  # a table and its labels, and 
 def labelled(data: Path, kind: Kind, every: int = 1) -> pd.DataFrame:
     """The training table, and the two tests without what is in it, by `part`."""
     index, families = Transcripts.of_stores(), dict(gene_families(data).to_numpy())
-    train = splits.training_rows(
-        [read_labelled(index, data / "indels/shine_train.tsv.gz")], [], families
-    )
+    tables = [read_labelled(index, data / "indels/shine_train.tsv.gz")]
+    train = splits.Splits(tables, Families(index, families, tables)).labelled()
     parts, seen = [train.assign(part="train")], set(splits.keys(train))
     for name in ("ndd_test_sample", "hotspot_test"):
         test = splits.usable(read_labelled(index, data / f"indels/shine_{name}.tsv.gz"))
@@ -69,7 +69,7 @@ def labelled(data: Path, kind: Kind, every: int = 1) -> pd.DataFrame:
 def cross_validated(table: pd.DataFrame, learner: Learner, columns: slice = slice(None)) -> float:
     x, labels = np.vstack(table["features"])[:, columns], table["label"].to_numpy(int)
     scores = np.empty(len(x))
-    for held in (table["fold"].to_numpy() == fold for fold in range(splits.FOLDS)):
+    for held in (table["fold"].to_numpy() == fold for fold in range(FOLDS)):
         scores[held] = learner(x[~held], labels[~held], x[held])
     return auroc(labels, scores)
 

@@ -14,6 +14,7 @@ if sys.platform == "darwin":
 COMMANDS = {
     "transcripts": ("commands.transcripts:command", "Index the transcripts of a GFF3 or GTF."),
     "fetch": ("commands.fetch:command", "Download MANE, structures and alignments."),
+    "search": ("commands.search:command", "Find homologues in a protein database, with DIAMOND."),
     "build": ("commands.build:command", "Score proteins into a store."),
     "train": ("commands.train:command", "Train and calibrate a model."),
     "evaluate": ("commands.evaluate:command", "Measure scores against labels."),

@@ -15,8 +15,8 @@ from annotator.scoring.store import Store, key_of
 from annotator.scoring.tables import LONGEST_CALIBRATED, NO_POINTS, NO_SCORE, SCALE, TRACK_UNIT
 from annotator.support.arrays import Array, run_starts
 
-# The plugin refuses any other. It rises when the columns or `tables.indel_terms` change.
-FORMAT = 1
+# The plugin refuses any other. It rises with a change of the layout or of `tables.indel_terms`.
+FORMAT = 2
 _COLUMNS = ["protein", "residue", "store", *AMINO_ACIDS, "deletion", "insertion", "variant"]
 
 
@@ -27,26 +27,31 @@ def _cells(low: int, high: int) -> Array:
 
 
 class _Layer(NamedTuple):
-    """What the plugin takes for a store. A store's proteins without points are one of their own."""
+    """What the plugin takes for a store: those of its proteins that share all their tables."""
 
     store: Store
     calibrated: bool
+    fold: int
+    unreliable: bool
 
-    def holds(self, key: int) -> bool:
-        return self.calibrated != (np.uint64(key) in self.store.uncalibrated)
+    @classmethod
+    def of(cls, store: Store, key: int) -> _Layer:
+        record, calibrated = store.record(key), np.uint64(key) not in store.uncalibrated
+        return cls(store, calibrated, record.fold, bool(record.unreliable))
 
 
-def _layers(stores: Sequence[Store]) -> list[_Layer]:
-    return [
-        _Layer(store, calibrated)
-        for store in stores
-        for calibrated in ((True, False) if len(store.uncalibrated) else (True,))
-    ]
+def _layers(stores: Sequence[Store]) -> dict[_Layer, int]:
+    """Numbers the layers, so that those of an earlier store come first."""
+    layers: list[_Layer] = []
+    for store in stores:
+        keys = (key for part in store.parts for key in part.keys.tolist())
+        layers += sorted({_Layer.of(store, key) for key in keys}, key=lambda layer: layer[1:])
+    return {layer: number for number, layer in enumerate(layers)}
 
 
 def _tables(layer: _Layer) -> str:
     """Gives a layer's header line. Points are steps: for each kind, where they change."""
-    store, tables = layer.store, layer.store.tables
+    store, tables = layer.store, layer.store.tables.of_fold(layer.fold)
     steps = [
         [
             (score, None if points[score] == NO_POINTS else int(points[score]))
@@ -61,6 +66,7 @@ def _tables(layer: _Layer) -> str:
         "cadd_join": tables.cadd_join.tolist(),
         "holds_cadd": any(with_cadd != NO_SCORE for with_cadd in fixed),
         "points": steps,
+        "unreliable": layer.unreliable,
         "longest_calibrated": LONGEST_CALIBRATED,
     }
     return f"##vcfAnnotateTables={json.dumps(values, separators=(',', ':'))}"
@@ -84,7 +90,7 @@ def _residue_rows(protein: str, store: int, matrix: Array | None, indels: Array 
     return padded.tobytes().translate(None, b"\0")
 
 
-def _rows(layers: list[_Layer], protein: str) -> bytes:
+def _rows(stores: Sequence[Store], layers: dict[_Layer, int], protein: str) -> bytes:
     """Gives a protein's rows from each store in turn, until one that answers for every change."""
     key, texts = key_of(protein), []
 
@@ -92,7 +98,9 @@ def _rows(layers: list[_Layer], protein: str) -> bytes:
         cells = [digest(protein), str(residue), str(store), *"." * (OTHER + 2), variant]
         return "\t".join(cells).encode() + b"\n"
 
-    for number, store in ((i, each.store) for i, each in enumerate(layers) if each.holds(key)):
+    for store in stores:
+        if (number := layers.get(_Layer.of(store, key))) is None:
+            continue
         matrix, indels = store.matrix(protein), store.rows("indels", key, range(len(protein)))
         if matrix is not None or indels is not None:
             texts.append(_residue_rows(protein, number, matrix, indels))
@@ -127,6 +135,6 @@ def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: A
     proteins |= {index.digests[i]: partial(index.protein, i) for i in transcripts.tolist()}
     layers = _layers(scorer.stores)
     header = [f"##vcfAnnotateExport=vep {FORMAT}", *header, *map(_tables, layers)]
-    rows = (_rows(layers, proteins[name]()) for name in sorted(proteins))
+    rows = (_rows(scorer.stores, layers, proteins[name]()) for name in sorted(proteins))
     indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], rows)
     return len(proteins)

@@ -35,7 +35,7 @@ class Alleles:
     others: dict[int, tuple[str, str]]
 
     @classmethod
-    def of(cls, alleles: Iterable[tuple[int, bytes, bytes]]) -> "Alleles":
+    def of(cls, alleles: Iterable[tuple[int, bytes, bytes]]) -> Alleles:
         """Takes `Allele`s, or the plain tuples that are quicker to make."""
         rows: list[tuple[int, int, int]] = []
         others = {}

@@ -48,7 +48,7 @@ class Change(NamedTuple):
         """Says whether all its residues are among the twenty."""
         return not (self.ref + self.alt).strip(AMINO_ACIDS)
 
-    def trimmed(self) -> "Change":
+    def trimmed(self) -> Change:
         """Drops what `ref` and `alt` share, first at their start and then at their end."""
         start, ref, alt = self
         head, tail, most = 0, 0, min(len(ref), len(alt))
@@ -72,7 +72,7 @@ class Change(NamedTuple):
             right += 1
         return left, right
 
-    def slid(self, distance: int) -> "Change":
+    def slid(self, distance: int) -> Change:
         """Gives the same insertion or deletion, moved within its slack."""
         if not distance:
             return self
@@ -80,7 +80,7 @@ class Change(NamedTuple):
         ref, alt = (part[cut:] + part[:cut] for part in (self.ref, self.alt))
         return Change(self.start + distance, ref, alt)
 
-    def normalised(self, sequence: str) -> "Change":
+    def normalised(self, sequence: str) -> Change:
         """Gives the one spelling that HGVS prescribes: trimmed, and as far right as it slides.
 
         >>> Change(1, "KA", "K").normalised("MKAAAG")
@@ -89,7 +89,7 @@ class Change(NamedTuple):
         change = self.trimmed()
         return change.slid(change.slack(sequence)[1])
 
-    def overlaps(self, other: "Change") -> bool:
+    def overlaps(self, other: Change) -> bool:
         """Says whether two trimmed changes cannot both be made to one sequence."""
         if not (self.ref or other.ref):
             return self.start == other.start

@@ -48,7 +48,7 @@ class Effects:
     near_splice: Array
 
     @classmethod
-    def blank(cls, transcript: Array) -> "Effects":
+    def blank(cls, transcript: Array) -> Effects:
         """Gives rows for changes that come without an allele."""
         changed, truncating, near = np.zeros((3, len(transcript)), bool)
         exon, position, ref, alt, note = np.zeros((5, len(transcript)), np.int64)

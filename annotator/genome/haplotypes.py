@@ -14,7 +14,7 @@ class Call(NamedTuple):
     alleles: tuple[int, ...]  # 0 is REF, and -1 is missing
     phase_set: bytes | None  # None if it is not phased
 
-    def carrying(self, allele: int) -> "Carrier":
+    def carrying(self, allele: int) -> Carrier:
         return Carrier(tuple(each == allele for each in self.alleles), self.phase_set)
 
 

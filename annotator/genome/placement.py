@@ -53,11 +53,11 @@ class Gaps(NamedTuple):
     genes: Array  # empty where it is not known
     notes: Array
 
-    def take(self, rows: Array) -> "Gaps":
+    def take(self, rows: Array) -> Gaps:
         return Gaps(*(column[rows] for column in self))
 
     @classmethod
-    def joined(cls, parts: Sequence["Gaps"]) -> "Gaps":
+    def joined(cls, parts: Sequence[Gaps]) -> Gaps:
         """Gives all of them in order of start."""
         gaps = cls(*map(np.concatenate, zip(*parts, strict=True)))
         return gaps.take(np.argsort(gaps.spans[:, 0], kind="stable"))

@@ -83,7 +83,7 @@ class Transcripts:
     """Several index files as one. Of a gene's transcripts, an earlier one is preferred."""
 
     @classmethod
-    def of_stores(cls, stores: Sequence[Path] = ()) -> "Transcripts":
+    def of_stores(cls, stores: Sequence[Path] = ()) -> Transcripts:
         """Lays the stores' own transcripts over the packaged ones."""
         return cls([*own_indexes(stores), PACKAGED_INDEX])
 

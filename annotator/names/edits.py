@@ -33,7 +33,7 @@ class Edit(NamedTuple):
     alt: str
     verb: str = ""
 
-    def flipped(self) -> "Edit":
+    def flipped(self) -> Edit:
         """Gives the same edit with the other strand's bases."""
         return self._replace(ref=reverse_complement(self.ref), alt=reverse_complement(self.alt))
 
@@ -68,7 +68,7 @@ class Window(NamedTuple):
     bases: str
 
     @classmethod
-    def around(cls, edit: Edit, index: Transcripts, exons: Sequence[Exon]) -> "Window":
+    def around(cls, edit: Edit, index: Transcripts, exons: Sequence[Exon]) -> Window:
         if edit.stop - edit.start > LONGEST:
             raise InputError(f"it is longer than {LONGEST:,} bases")
         origin, end = edit.start - FLANK, edit.stop + FLANK
@@ -84,7 +84,7 @@ class Window(NamedTuple):
     def between(self, start: int, stop: int) -> str:
         return self.bases[start - self.origin : stop - self.origin]
 
-    def holding(self, start: int, bases: str) -> "Window":
+    def holding(self, start: int, bases: str) -> Window:
         at = start - self.origin
         return Window(self.origin, self.bases[:at] + bases + self.bases[at + len(bases) :])
 

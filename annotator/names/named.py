@@ -19,7 +19,7 @@ class Named(NamedTuple):
     near_splice: bool | None = None  # of `change`; None if its place is not known
     messages: tuple[str, ...] = ()
 
-    def saying(self, *messages: str) -> "Named":
+    def saying(self, *messages: str) -> Named:
         return self._replace(messages=(*self.messages, *messages))
 
     @property

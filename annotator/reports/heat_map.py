@@ -106,6 +106,7 @@ def heat_map(
     marks: Sequence[Mark] = (),
     domains: Sequence[Domain] = (),
     thresholds: Mapping[int, float] | None = None,
+    others: Array | None = None,
 ) -> str:
     """Draws bands of 100 residues. A long protein gets one for the whole, and some with marks."""
     sequence, scores = matrix.sequence, _scores(matrix)
@@ -129,7 +130,7 @@ def heat_map(
         text(LEFT, 43, caption, size=11),
         *_legend(),
         f'<g transform="translate({LEFT} 80)">',
-        *overview(_mean(matrix.substitutions, 1), domains, thresholds or {}, marks),
+        *overview(_mean(matrix.substitutions, 1), domains, thresholds or {}, marks, others),
         "</g>",
     ]
     for place, band in enumerate(bands):

@@ -1,4 +1,4 @@
-"""Draws a whole protein in one strip: its mean scores, its domains, and labelled variants."""
+"""Draws a whole protein in one strip: mean scores, domains, conservation and labelled variants."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
@@ -9,9 +9,10 @@ import numpy as np
 from annotator.genome.changes import Change
 from annotator.genome.gene_facts import Domain
 from annotator.reports.svg import WIDTH, text
+from annotator.scoring.records import UNKNOWN
 from annotator.support.arrays import Array
 
-HEIGHT = 250
+HEIGHT = 268
 _TOP, _BOTTOM = 45, 195  # where the scores 1 and 0 lie
 _LETTER = 6  # about the width of one, in pixels
 _LABEL_ROWS = 3
@@ -27,9 +28,14 @@ def _y(score: float) -> float:
     return round(_BOTTOM - score * (_BOTTOM - _TOP), 1)
 
 
-def _means(means: Array) -> str:
+def _bars(values: Array) -> list[Array]:
     """Gives a bar to each residue, or to each run of them that shares a few pixels."""
-    bars = np.array_split(np.nan_to_num(means), min(len(means), WIDTH // 4))
+    count = min(len(values), WIDTH // 4)
+    return np.split(values, np.arange(1, count) * len(values) // count)
+
+
+def _means(means: Array) -> str:
+    bars = _bars(np.nan_to_num(means))
     edges = np.cumsum([*map(len, bars)]) * WIDTH / len(means)
     steps = "".join(f"V{_y(bar.mean())}H{x:.1f}" for bar, x in zip(bars, edges, strict=True))
     return f'<path class="means" fill="#c8d0da" d="m0 {_BOTTOM}{steps}V{_BOTTOM}z"/>'
@@ -59,6 +65,22 @@ def _domains(domains: Sequence[Domain], step: float) -> Iterator[str]:
             free = x + (_LETTER - 1) * len(shown) + 8
 
 
+def _conservation(others: Array) -> Iterator[str]:
+    """Shades each stretch by how few other amino acids its orthologues have."""
+    if (others == UNKNOWN).all():
+        return
+    yield text(-4, _BOTTOM + 59, "conserved", "end")
+    conserved = np.where(others == UNKNOWN, 0, 1 / (1 + others))
+    x = 0.0
+    for bar in _bars(conserved):
+        width = len(bar) * WIDTH / len(others)
+        yield (
+            f'<rect class="conserved" x="{x:.1f}" y="{_BOTTOM + 50}" width="{width:.1f}" '
+            f'height="12" fill-opacity="{bar.mean() ** 2:.2f}" shape-rendering="crispEdges"/>'
+        )
+        x += width
+
+
 def _marks(marks: Sequence[Mark], step: float) -> Iterator[str]:
     """Labels take the first row that has room. Any other mark shows its label when pointed at."""
     free = [-np.inf] * _LABEL_ROWS
@@ -76,8 +98,13 @@ def _marks(marks: Sequence[Mark], step: float) -> Iterator[str]:
 
 
 def overview(
-    means: Array, domains: Sequence[Domain], thresholds: Mapping[int, float], marks: Sequence[Mark]
+    means: Array,
+    domains: Sequence[Domain],
+    thresholds: Mapping[int, float],
+    marks: Sequence[Mark],
+    others: Array | None,
 ) -> Iterator[str]:
+    """Takes in `others` the count of `ResidueFacts`, if there is a store to give it."""
     length, step = len(means), WIDTH / len(means)
     yield _means(means)
     yield from (text(-4, _y(score) + 3, score, "end") for score in (0, 0.5, 1))
@@ -89,4 +116,6 @@ def overview(
         yield text(round((number - 0.5) * step), _BOTTOM + 12, number, "middle")
     yield from _thresholds(thresholds)
     yield from _domains(domains, step)
+    if others is not None:
+        yield from _conservation(others)
     yield from _marks(marks, step)

@@ -10,7 +10,8 @@ from annotator.scoring.explanation import Explainer, Explanation, Protein, resid
 
 TRACK_BINS = 60
 _STRENGTHS = {1: "supporting", 2: "moderate", 3: "moderate to strong", 4: "strong"}
-_OWN = ("domain", "rank_in_protein", "other_substitutions")  # the rest are the same for a gene
+# The rest of an explanation is the same for a whole gene.
+_OWN = ("domain", "rank_in_protein", "other_substitutions", "conservation", "burial")
 
 
 def evidence(points: int) -> str:
@@ -34,6 +35,7 @@ def _drawn(protein: Protein) -> dict[str, Any]:
         "track": track,
         "domains": protein.domains,
         "from": protein.scored_from,
+        "known": protein.known_variants,
     }
 
 

@@ -38,7 +38,10 @@ def plot(
     store = scorer.store_of(protein)
     has_points = store and key_of(protein) not in store.uncalibrated.tolist()
     thresholds = store.tables.thresholds(Kind.MISSENSE) if store and has_points else {}
-    return heat_map(name, matrix_of(scorer, protein), marks, domains, thresholds)
+    if store and store.record(key_of(protein)).unreliable:
+        thresholds = {points: score for points, score in thresholds.items() if points > 0}
+    others = scorer.residue_facts(protein).others
+    return heat_map(name, matrix_of(scorer, protein), marks, domains, thresholds, others)
 
 
 def _matrix_rows(scorer: Scorer, protein: str) -> Iterator[list[str]]:

@@ -34,7 +34,7 @@ class Annotation:
     allele: str | None = field(default=None, compare=False)
     message: str | None = field(default=None, compare=False)
 
-    def read_as(self, assembly: str, allele: str | None, message: str | None) -> "Annotation":
+    def read_as(self, assembly: str, allele: str | None, message: str | None) -> Annotation:
         """Adds how the name was read. `dataclasses.replace` takes several times as long."""
         arguments: tuple[Any, ...] = (*_VCF_VALUES(self), assembly, allele, message)
         return Annotation(*arguments)

@@ -66,7 +66,7 @@ def _explained(scorer: Scorer, named: Named, answer: Annotation) -> Annotation:
 def answers(scorer: Scorer, names: Sequence[Named], phred: Array) -> list[Annotation]:
     """Takes each variant's CADD PHRED, or NaN."""
     found = _of_alleles(scorer, names, phred)
-    common = [*map(_common, names, found)]
+    common = [*map(_common, names, found, strict=True)]
     if left := [i for i, answer in enumerate(common) if answer is None]:
         own = _on_the_protein(
             scorer, [names[i] for i in left], [found[i] for i in left], phred[left]

@@ -10,9 +10,13 @@ from annotator.genome.gene_facts import Disease, Domain, GeneFacts
 from annotator.genome.sequences import AMINO_ACIDS
 from annotator.names.hgvs import NAMES
 from annotator.scoring.matrix import residue_means, substitutions_of
+from annotator.scoring.records import MOST, UNKNOWN, Record, ResidueFacts
 from annotator.scoring.scorer import Scorer
+from annotator.scoring.store import key_of
 from annotator.scoring.tables import NO_SCORE, SCALE
 from annotator.support.arrays import Array
+
+BURIED = 4  # contacts with residues that are not its neighbours in the chain
 
 
 class Protein(NamedTuple):
@@ -21,6 +25,8 @@ class Protein(NamedTuple):
     means: Array  # by residue
     domains: list[Domain]
     scored_from: str
+    facts: ResidueFacts
+    known_variants: str
 
 
 class Explanation(NamedTuple):
@@ -32,6 +38,9 @@ class Explanation(NamedTuple):
     other_substitutions: str = ""
     scored_from: str = ""
     diseases: str = ""
+    conservation: str = ""
+    burial: str = ""
+    known_variants: str = ""
 
 
 def residues_named_in(hgvsp: str) -> range:
@@ -53,6 +62,32 @@ def _other_substitutions(scores: list[int], mean: float) -> str:
     return f"mean {mean:.2f}, from {span}"
 
 
+def _counted(count: int, thing: str) -> str:
+    return f"{count}{' or more' * (count == MOST)} {thing}{'s' * (count != 1)}"
+
+
+def _conservation(others: int) -> str:
+    if others == UNKNOWN:
+        return ""
+    return f"{_counted(others, 'other amino acid') if others else 'invariant'} in orthologues"
+
+
+def _burial(contacts: int) -> str:
+    if contacts == UNKNOWN:
+        return ""
+    place = "buried" if contacts >= BURIED else "partly buried" if contacts else "exposed"
+    return f"{place}: {_counted(contacts, 'distant contact')}"
+
+
+def _known_variants(record: Record) -> str:
+    if not record.pathogenic + record.benign:
+        return ""
+    words = f"{record.pathogenic:,} pathogenic and {record.benign:,} benign"
+    if record.auroc != NO_SCORE:
+        words += f", AUROC {record.auroc / SCALE:.2f}"
+    return words + ", benign points withheld" * record.unreliable
+
+
 def _in_words(diseases: list[Disease]) -> str:
     return "; ".join(f"{name} ({inheritance})" for name, inheritance in diseases)
 
@@ -67,10 +102,17 @@ class Explainer:
         index, stored = self._scorer.transcripts, self._scorer.stored_protein(name)
         sequence = stored or index.protein(index.named(name)[0])
         substitutions = substitutions_of(self._scorer, sequence)
-        source = next(filter(None, (each.source(sequence) for each in self._scorer.stores)), "")
-        inputs = source.partition("; checksum")[0]
-        domains = [] if stored else self.facts.domains(name)
-        return Protein(sequence, substitutions, residue_means(substitutions), domains, inputs)
+        store = self._scorer.store_of(sequence)
+        source = store.source(sequence) if store else None
+        return Protein(
+            sequence,
+            substitutions,
+            residue_means(substitutions),
+            [] if stored else self.facts.domains(name),
+            scored_from=(source or "").partition("; checksum")[0],
+            facts=self._scorer.residue_facts(sequence),
+            known_variants=_known_variants(store.record(key_of(sequence))) if store else "",
+        )
 
     def explain(self, name: str, gene: str, hgvsp: str, gae: float | None) -> Explanation:
         """Explains a change on the protein of that `name`, by its first residue."""
@@ -91,4 +133,7 @@ class Explainer:
             _other_substitutions(protein.substitutions[at].tolist(), protein.means[at]),
             protein.scored_from,
             diseases,
+            _conservation(int(protein.facts.others[at])),
+            _burial(int(protein.facts.contacts[at])),
+            protein.known_variants,
         )

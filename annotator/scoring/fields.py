@@ -52,7 +52,7 @@ class Column(NamedTuple):
 Columns = dict[str, Column]  # by field
 
 _RESIDUES = packed([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
-_PREFIXES = b"p." + _RESIDUES
+_PREFIXES = np.add(b"p.", _RESIDUES)
 _EXCHANGES = packed([f"{ref}>{alt}".encode() for ref in BASES for alt in BASES])
 _POINTS = packed([b"%d" % points for points in (*range(9), *range(-8, 0))])  # -1 is the last
 
@@ -104,7 +104,9 @@ def _coding_changes(scores: Scores) -> Column:
     rows = np.flatnonzero(
         scores.changed & ((scores.base >= 0) | scores.described_bases.astype(bool))
     )
-    texts = b"c." + _counted_from_one(scores.base[rows]) + _EXCHANGES.take(scores.exchange[rows])
+    texts = np.add(b"c.", _counted_from_one(scores.base[rows])) + _EXCHANGES.take(
+        scores.exchange[rows]
+    )
     return Column(rows, _overruled(texts, scores.described_bases[rows]))
 
 

@@ -21,6 +21,7 @@ from annotator.scoring.choice import chosen_rows
 from annotator.scoring.cis import most_damaging
 from annotator.scoring.coding_changes import add_coding_changes
 from annotator.scoring.gaps import with_gap_notes
+from annotator.scoring.records import ResidueFacts
 from annotator.scoring.scores import Scores
 from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
@@ -46,6 +47,12 @@ class Scorer:
     def store_of(self, protein: str) -> Store | None:
         """Gives the first store that has a protein's scores, and says what they came from."""
         return next((store for store in self.stores if store.source(protein)), None)
+
+    def residue_facts(self, protein: str) -> ResidueFacts:
+        """Reads them from the store that scores the protein. Without any, all are UNKNOWN."""
+        store = self.store_of(protein)
+        track = store.rows("facts", key_of(protein), range(len(protein))) if store else None
+        return ResidueFacts.unpacked(np.full(len(protein), 255) if track is None else track)
 
     def alleles(self, alleles: Alleles, assembly: str | None) -> Scores:
         """Scores alleles that have nothing to do with each other, such as those of a list."""
@@ -78,7 +85,8 @@ class Scorer:
         wanted = ~np.isnan(phred) & (scores.with_cadd[rows] == NO_SCORE)
         for number, store in enumerate(self.stores):
             here = wanted & (scores.store[rows] == number)
-            joined = store.tables.with_cadd(scores.score[rows[here]], phred[here])
+            folds = store.folds(scores.key[rows[here]].tolist())
+            joined = store.tables.with_cadd(scores.score[rows[here]], phred[here], folds)
             scores.with_cadd[rows[here]] = joined
 
     def _of_effects(
@@ -134,7 +142,7 @@ class Scorer:
         scores = Scores.blank(effects.allele)
         for shared in ("transcript", "changed", "position", "ref", "alt", "note"):
             setattr(scores, shared, getattr(effects, shared))
-        single = effects.changed.copy()
+        scores.key, single = keys, effects.changed.copy()
         if effects.changes:
             rows = np.array(list(effects.changes))
             single[rows] = False
@@ -155,6 +163,10 @@ class Scorer:
         if effects.changes:
             expanding = scores.note & Note.REPEAT_EXPANSION != 0
             scores.withhold_benign_points(expanding, Note.REPEAT_EXPANSION)
+        for number, store in enumerate(self.stores):
+            if (doubted := among(keys, store.unreliable)).any():
+                doubted &= (scores.store == number) & (scores.kind == Kind.MISSENSE)
+                scores.withhold_benign_points(doubted, Note.UNRELIABLE_GENE)
         return scores
 
     def _score_substitutions(self, scores: Scores, rows: Array, keys: Array) -> None:
@@ -175,14 +187,15 @@ class Scorer:
         self, scores: Scores, rows: Array, keys: Array, proteins: list[str], changes: list[Change]
     ) -> None:
         """Fills the rows of all other changes."""
-        names = [name.encode() for name in map(hgvs.describe, changes, proteins)]
+        names = [name.encode() for name in map(hgvs.describe, changes, proteins, strict=True)]
         scores.described[rows] = objects(names)
         shapes = [(change.kind, change.size, change.is_standard) for change in changes]
         scores.kind[rows], sizes, standard = np.array(shapes).T
         scores.note[rows[standard == 0]] |= Note.NONSTANDARD_RESIDUE
         asked = list(zip(keys.tolist(), proteins, changes, strict=True))
         left = np.flatnonzero(scores.note[rows] & FORBID_A_SCORE == 0)
-        scores.note[rows[[*map(lengthens_a_run, proteins, changes)]]] |= Note.REPEAT_EXPANSION
+        expanding = [*map(lengthens_a_run, proteins, changes, strict=True)]
+        scores.note[rows[expanding]] |= Note.REPEAT_EXPANSION
         for number, store in enumerate(self.stores):
             found = store.scores([asked[i] for i in left.tolist()])
             here = found != NO_SCORE

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.notes import Note
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
 from annotator.support.arrays import Array
-
-Value = TypeVar("Value")
 
 
 class Cis(NamedTuple):
@@ -37,6 +35,7 @@ class Scores:
     exchange: Array  # its two base codes on the transcript's strand, as 4 * ref + alt
     described_bases: Array  # the HGVS name of any other allele
     kind: Array
+    key: Array  # the protein's, in a store
     store: Array  # the number of the store that gave the score
     score: Array  # in ten-thousandths, or NO_SCORE
     with_cadd: Array
@@ -56,11 +55,11 @@ class Scores:
     def _columns(self) -> dict[str, Array]:
         return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
 
-    def take(self, rows: Array) -> "Scores":
+    def take(self, rows: Array) -> Scores:
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
         return Scores(**taken, gap_genes=self.gap_genes, cis=self.cis)
 
-    def only(self, rows: Array) -> "Scores":
+    def only(self, rows: Array) -> Scores:
         """Takes some rows, and forgets what is kept by allele for the others."""
         taken = self.take(rows)
         alleles = set(taken.allele.tolist())
@@ -68,12 +67,12 @@ class Scores:
         taken.cis = {at: cis for at, cis in self.cis.items() if at in alleles}
         return taken
 
-    def by_row(self, by_allele: Mapping[int, Value]) -> tuple[Array, list[Value]]:
+    def by_row[Value](self, by_allele: Mapping[int, Value]) -> tuple[Array, list[Value]]:
         """Gives the rows of some alleles, which must have one, in order, and their values."""
         alleles = sorted(by_allele)
         return self.allele.searchsorted(alleles), [by_allele[allele] for allele in alleles]
 
-    def including(self, alleles: Array) -> "Scores":
+    def including(self, alleles: Array) -> Scores:
         """Adds an empty row for each of these alleles that has none."""
         listed = np.zeros(max(alleles.max(initial=0), self.allele.max(initial=0)) + 1, bool)
         listed[self.allele] = listed[alleles] = True
@@ -96,7 +95,7 @@ class Scores:
         self.note[withheld] |= note
 
     @classmethod
-    def blank(cls, allele: Array) -> "Scores":
+    def blank(cls, allele: Array) -> Scores:
         def column(value: object, dtype: type) -> Array:
             return np.full(len(allele), value, dtype)
 
@@ -112,6 +111,7 @@ class Scores:
             exchange=column(0, np.uint8),
             described_bases=column(None, object),
             kind=column(Kind.MISSENSE, np.uint8),
+            key=column(0, np.uint64),
             store=column(0, np.int16),
             score=column(NO_SCORE, np.int16),
             with_cadd=column(NO_SCORE, np.int16),

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +12,14 @@ import numpy as np
 from annotator.errors import InputError
 from annotator.genome.changes import Change, Kind
 from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest, encode
-from annotator.scoring.tables import NO_SCORE, Tables, indel_sites, indel_terms
+from annotator.scoring.records import Record
+from annotator.scoring.tables import NO_FOLD, NO_SCORE, Tables, indel_sites, indel_terms
 from annotator.support import hdf5
 from annotator.support.arrays import Array, among
 
 MANIFEST = "manifest.json"
-STORE_FORMAT = 2  # format 1 has neither `uncalibrated` proteins nor the manifest's optional keys
+STORE_FORMAT = 3  # each format only adds to the one before; docs/formats.md says what
+SCORE_TRACKS = ("missense", "indels", "facts")
 PACKAGED_STORE = Path(__file__).parents[1] / "data" / "store"
 
 
@@ -45,7 +47,7 @@ class Part:
         self.digests, self.lengths = self.file["digest"], self.file["length"]
         self.keys = keys_of(self.digests)
         self.first_rows = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
-        self.tracks = {n: self.file.lazy(n) for n in ("missense", "indels") if n in self.file}
+        self.tracks = {n: self.file.lazy(n) for n in SCORE_TRACKS if n in self.file}
 
     @cached_property
     def first_row_of(self) -> dict[int, int]:
@@ -68,6 +70,12 @@ class Part:
         """Marks the proteins that were scored from inputs that calibration did not cover."""
         marked = "uncalibrated" in self.file
         return self.file["uncalibrated"] if marked else np.zeros(len(self.keys), bool)
+
+    @cached_property
+    def records(self) -> Array:
+        """Has each protein's `Record` as a row."""
+        recorded = "record" in self.file
+        return self.file["record"] if recorded else np.tile(Record(), (len(self.keys), 1))
 
     @cached_property
     def sources(self) -> Array:
@@ -112,6 +120,23 @@ class Store:
             not_superseded = keys[~among(keys, part.keys)]
             keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
         return keys
+
+    @cached_property
+    def _records(self) -> dict[int, list[int]]:
+        columns = ((part.keys.tolist(), part.records.tolist()) for part in self.parts)
+        return {key: row for keys, rows in columns for key, row in zip(keys, rows, strict=True)}
+
+    def record(self, key: int) -> Record:
+        return Record(*self._records.get(key, ()))
+
+    def folds(self, keys: Iterable[int]) -> Array:
+        return np.array([self._records.get(key, (NO_FOLD,))[0] for key in keys], int)
+
+    @cached_property
+    def unreliable(self) -> Array:
+        """The keys of the proteins whose missense variants earn no benign points, in order."""
+        flagged = [part.keys[Record(*part.records.T).unreliable > 0] for part in self.parts]
+        return np.sort(np.concatenate([np.empty(0, np.uint64), *flagged]))
 
     @cached_property
     def entries(self) -> dict[int, dict[Change, Entry]]:
@@ -182,7 +207,8 @@ class Store:
                     indels.append((i, kind, indel_terms(change, protein, tracks)))
         if indels:
             rows, kinds, terms = zip(*indels, strict=True)
-            scores[list(rows)] = self.tables.indels(kinds, terms)
+            folds = self.folds(changes[row][0] for row in rows)
+            scores[list(rows)] = self.tables.indels(kinds, terms, folds)
         return scores
 
     def matrix(self, protein: str) -> Array | None:

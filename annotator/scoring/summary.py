@@ -37,10 +37,10 @@ class Summary:
     fingerprint: str = ""  # of the input's header
     alleles: int = 0  # that have any field
     # For one batch of a run with a report or a table: what those cover of it.
-    covered: "Covered | None" = None
+    covered: Covered | None = None
 
     @classmethod
-    def of(cls, records: int, scores: Scores, fields: Columns) -> "Summary":
+    def of(cls, records: int, scores: Scores, fields: Columns) -> Summary:
         # An allele that is listed only for the sake of its codon needs no score of its own.
         unscored = (scores.score == NO_SCORE) & (scores.note & ~ABOUT_THE_CODON != 0)
         summary = cls(records=records, alleles=len(scores), unscored=int(unscored.sum()))
@@ -52,7 +52,7 @@ class Summary:
             summary.notes.update(dict.fromkeys(Note(notes).names, count))
         return summary
 
-    def add(self, other: "Summary") -> None:
+    def add(self, other: Summary) -> None:
         self.alleles += other.alleles
         self.records += other.records
         self.unscored += other.unscored

@@ -16,6 +16,7 @@ from annotator.support.arrays import Array
 SCALE = 10_000  # scores are served as whole ten-thousandths
 NO_SCORE = -1
 NO_POINTS = -128
+NO_FOLD = -1  # of a protein outside every fold, whose tables are the last
 CODEBOOK_UNIT = 256  # of a logit
 TRACK_UNIT = 8
 LONGEST_CALIBRATED = 10  # residues
@@ -70,17 +71,26 @@ def indel_terms(change: Change, protein: str, tracks: Array) -> list[float]:
 @dataclass(frozen=True)
 class Tables:
     codebooks: Array  # [stage, wild type, code, substitute]: a logit is the sum over stages
-    indel_weights: Array  # [kind, term]
-    cadd_join: Array  # [whole PHRED from 0, (intercept, slope)] on the logit; empty if none
+    # These two have no axis of folds unless the model is cross-fitted.
+    indel_weights: Array  # [fold, kind, term]
+    cadd_join: Array  # [fold, whole PHRED from 0, (intercept, slope)] on the logit; empty if none
     points: Array  # [kind, score]
 
     @classmethod
-    def read(cls, path: Path) -> "Tables":
+    def read(cls, path: Path) -> Tables:
         file = hdf5.File(path)
         return cls(*(file[field.name] for field in fields(cls)))
 
     def write(self, path: Path) -> None:
         hdf5.write(path, vars(self))
+
+    def of_fold(self, fold: int) -> Tables:
+        """Gives the tables of one fold's proteins, as a model without folds has them."""
+        weights, join = (
+            table[fold] if table.ndim == 3 else table
+            for table in (self.indel_weights, self.cadd_join)
+        )
+        return Tables(self.codebooks, weights, join, self.points)
 
     def substitutions(self, codes: Array, ref: Array, alt: Array) -> Array:
         """Decodes scores. `codes[..., stage]`, `ref` and `alt` must broadcast together."""
@@ -106,15 +116,17 @@ class Tables:
             for level in set(points.tolist()) - {0, NO_POINTS}
         }
 
-    def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]]) -> Array:
-        return to_score(np.vecdot(self.indel_weights[list(kinds)], np.array(terms)))
+    def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]], folds: Array) -> Array:
+        weights = self.indel_weights.reshape(-1, len(Kind), INDEL_TERMS)[folds, list(kinds)]
+        return to_score(np.vecdot(weights, np.array(terms)))
 
-    def with_cadd(self, scores: Array, phred: Array) -> Array:
-        if not len(self.cadd_join):
-            return np.full(len(scores), NO_SCORE)
-        knots = np.arange(len(self.cadd_join))
-        intercept, slope = (np.interp(phred, knots, column) for column in self.cadd_join.T)
-        return to_score(intercept + slope * to_logit(scores))
+    def with_cadd(self, scores: Array, phred: Array, folds: Array) -> Array:
+        joined = np.full(len(scores), NO_SCORE)
+        for fold in set(folds.tolist()) if len(self.cadd_join) else ():
+            join, here = self.of_fold(fold).cadd_join, folds == fold
+            intercept, slope = (np.interp(phred[here], np.arange(len(join)), x) for x in join.T)
+            joined[here] = to_score(intercept + slope * to_logit(scores[here]))
+        return joined
 
     def evidence(self, kinds: Array, sizes: Array, scores: Array) -> Array:
         """Gives the points of scores. Changes longer than any in calibration get NO_POINTS."""

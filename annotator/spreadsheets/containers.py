@@ -43,7 +43,7 @@ def texts(data: bytes) -> dict[str, str]:
             return _sheets(data)
         except InputError:
             raise
-        except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile, zlib.error):
+        except OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile, zlib.error:
             raise InputError("it is not a whole .xlsx workbook: save it as 'CSV UTF-8'") from None
     data = _inflated(data) if data.startswith(b"\x1f\x8b") else data
     return {"": data.decode("utf-8-sig", "surrogateescape")}

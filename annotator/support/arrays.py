@@ -47,7 +47,7 @@ class Intervals:
         # Item i is the furthest stop of the first i intervals.
         self._reach = np.maximum.accumulate(np.r_[np.int64(-1), stops])
 
-    def __or__(self, other: "Intervals") -> "Intervals":
+    def __or__(self, other: Intervals) -> Intervals:
         starts, stops = np.r_[self.starts, other.starts], np.r_[self.stops, other.stops]
         order = np.argsort(starts, kind="stable")
         return Intervals(starts[order], stops[order])

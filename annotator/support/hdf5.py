@@ -70,7 +70,7 @@ class File:
         with self._reading():
             return self._file[name][...]
 
-    def lazy(self, name: str) -> "LazyRows":
+    def lazy(self, name: str) -> LazyRows:
         with self._reading():
             dataset = self._file[name]
             source, dtype, shape = dataset.id, dataset.dtype, dataset.chunks

@@ -50,7 +50,7 @@ def _text(values: Array) -> bytes:
 def _fields(data: bytes, samples: int) -> dict[int, Array]:
     try:
         return dict(_format_fields(data, samples))
-    except (IndexError, KeyError, ValueError):
+    except IndexError, KeyError, ValueError:
         raise InputError("the BCF is cut short or damaged in a record's genotypes") from None
 
 

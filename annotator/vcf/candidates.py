@@ -21,7 +21,9 @@ class Candidates:
         self, batch: Batch, regions: Intervals, header: Header, assembly: str | None
     ) -> None:
         mitochondrial = np.flatnonzero(batch.contigs == MITOCHONDRION)
-        if len(mitochondrial) and not header.locates(batch.names(mitochondrial[0])[0], assembly):
+        if len(mitochondrial) and not header.locates(
+            batch.names(int(mitochondrial[0]))[0], assembly
+        ):
             batch.contigs[mitochondrial] = ALTERNATE  # where every allele gets `no_transcript`
             batch.loci[mitochondrial] += ALTERNATE - MITOCHONDRION << CONTIG_SHIFT
         self.batch, records = batch, batch.near(regions)

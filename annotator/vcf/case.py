@@ -132,7 +132,9 @@ class Case:
         listed = self._values(candidates, scores.allele, fields)
         for values, allele in zip(listed, scores.allele.tolist(), strict=True):
             values |= of_ref.get(allele, {})
-        return Covered(Summary.of(len(batch), scores, fields), [*map(Listed, listed, genotypes)])
+        return Covered(
+            Summary.of(len(batch), scores, fields), [*map(Listed, listed, genotypes, strict=True)]
+        )
 
 
 class Reviewer(Protocol):

@@ -46,7 +46,7 @@ def _view(option: str, failure: str, pump: Pump) -> Iterator[tuple[BinaryIO, Bin
             process.wait()
 
 
-def as_text(pieces: Iterator[Piece]) -> Generator[Piece, None, None]:
+def as_text(pieces: Iterator[Piece]) -> Generator[Piece]:
     """Converts the pieces of a BCF to those of a VCF."""
 
     def feed(bcf: BinaryIO, text: BinaryIO) -> None:

@@ -86,7 +86,7 @@ class Lines(Batch):
             keys[long] += self._words[self._chrom_stops[long] - 8] * np.uint64(0x9E3779B97F4A7C15)
         runs = np.flatnonzero(run_starts(keys))
         _, examples, kinds = np.unique(keys[runs], return_index=True, return_inverse=True)
-        codes = np.array([self._contig(record) for record in runs[examples]], np.int64)
+        codes = np.array([self._contig(record) for record in runs[examples].tolist()], np.int64)
         return np.repeat(codes[kinds], np.diff(runs, append=len(keys)))
 
     def _positions(self, stops: Array) -> Array:

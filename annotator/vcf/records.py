@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.genotypes import calls_in_text, carriers_of
 from annotator.vcf.header import Header, provenance
 
-Record = TypeVar("Record")
 BATCH = 2000
 
 
@@ -77,10 +76,10 @@ class RecordAnnotator:
                 yield from self._annotated(batch, near, codons)
                 batch = more
 
-    def __call__(self, record: Record) -> Record:
+    def __call__[Record](self, record: Record) -> Record:
         return self.annotate([record])[0]
 
-    def annotate(self, batch: Iterable[Record]) -> list[Record]:
+    def annotate[Record](self, batch: Iterable[Record]) -> list[Record]:
         """Gives the records with our fields. Alleles that share a codon must be in one batch."""
         records = list(batch)
         return self._annotated(records, *self._codons(records, self._sites(records)))

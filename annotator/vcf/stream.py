@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -24,10 +23,8 @@ from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
 from annotator.vcf.waiting import UNSORTED, Rendered, WaitingRoom
 
-T = TypeVar("T")
 
-
-def _in_order(work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
+def _in_order[T](work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
     """Maps on several threads, and reads ahead no further than keeps them busy."""
     if threads == 1:
         yield from map(work, items)

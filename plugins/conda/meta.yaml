@@ -16,10 +16,10 @@ build:
 requirements:
   host:
     - pip
-    - python >=3.11
+    - python >=3.14
     - setuptools >=68
   run:
-    - python >=3.11
+    - python >=3.14
     - click >=8.2
     - h5py >=3.15
     - numpy >=2.0

@@ -1,12 +1,12 @@
 # From the repository's root: docker build -f plugins/docker/Dockerfile -t vcf-annotate:0.1.1 .
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY LICENSE README.md pyproject.toml setup.cfg ./
 COPY annotator annotator
 COPY precompute precompute
 RUN python -m venv /opt/vcf-annotate && /opt/vcf-annotate/bin/pip install --no-cache-dir .
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 # Nextflow measures its tasks with ps.
 RUN apt-get update && apt-get install -y --no-install-recommends procps \
     && rm -rf /var/lib/apt/lists/*

@@ -51,7 +51,7 @@ use base qw(Bio::EnsEMBL::Variation::Utils::BaseVepPlugin);
 # As in the Python package, positions count from 0, ranges are half-open, and a change is
 # [start, ref, alt]. Each section names the module that it must agree with.
 use constant {
-  FORMAT         => 1,
+  FORMAT         => 2,
   SCALE          => 10_000,
   SPLICE_REGION  => 3,
   LONGEST_ALLELE => 30_000,
@@ -577,7 +577,8 @@ sub _fields {
   return { VA_NOTE => join '&', @notes, @expansion } if @notes;
 
   my @rows = _fetch($self->{file}, $model->{digest}, $change->[0] - 1, _stop($change) + 1);
-  for my $store (0 .. $#{ $self->{tables} }) {
+  my %stores = map { $_->[STORE] => 1 } @rows;
+  for my $store (sort { $a <=> $b } keys %stores) {
     my $tables = $self->{tables}[$store];
     my ($score, $with_cadd) =
       _stored($tables, [grep { $_->[STORE] == $store } @rows], $model->{protein}, $change);
@@ -591,9 +592,10 @@ sub _fields {
     $_ = sprintf '%.4f', $_ / SCALE for values %fields;
 
     my $points = _evidence($tables, $change, $score);
-    my @doubts = @expansion ? @expansion : @$flags;
-    my $withheld = !defined $points || $points < 0 && @doubts;
-    @notes = (!defined $points ? 'uncalibrated' : $withheld && !@expansion ? @$flags : (), @expansion);
+    my $unreliable = $tables->{unreliable} && _kind($change) == MISSENSE;
+    my @doubts     = @expansion ? @expansion : $unreliable ? 'unreliable_gene' : @$flags;
+    my $withheld   = !defined $points || $points < 0 && @doubts;
+    @notes = (!defined $points ? 'uncalibrated' : $withheld && !@expansion ? @doubts : (), @expansion);
     $fields{VA_ACMG} = $points unless $withheld;
     return { %fields, @notes ? (VA_NOTE => join '&', @notes) : () };
   }

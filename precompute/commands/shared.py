@@ -22,6 +22,7 @@ def shared_options(function: Any) -> Any:
         click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "mps"]), default="auto"),
         click.option("--cache", type=options.NEW_FOLDER, help="Keep language-model output here."),
         click.option("--model", type=options.FOLDER, help="A model. [default: the packaged one]"),
+        click.option("--homologues", type=source, multiple=True, help="A3M files from a search."),
         click.option("--alignments", type=source, multiple=True, help="A file, folder or tar."),
         click.option("--structures", type=source, multiple=True, help="A file, folder or tar."),
     ]:
@@ -32,8 +33,10 @@ def shared_options(function: Any) -> Any:
 def workbench(
     structures: Sequence[Path],
     alignments: Sequence[Path],
+    homologues: Sequence[Path],
     cache: Path | None,
     device: str,
     workers: int,
 ) -> Workbench:
-    return Workbench(structures, alignments, Machine(choose_device(device), workers, cache), say)
+    machine = Machine(choose_device(device), workers, cache)
+    return Workbench(structures, alignments, machine, say, homologues)

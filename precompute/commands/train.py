@@ -18,8 +18,9 @@ from precompute.commands import say
 from precompute.commands.shared import shared_options, workbench
 from precompute.recipes.catalogue import NAMES, RECIPES
 from precompute.recipes.protocol import Labels, Recipe
-from precompute.sources.labels import read_labelled, read_variants, unplaced
+from precompute.sources.labels import read_labelled, read_scans, read_variants, unplaced
 from precompute.training import splits, tracking
+from precompute.training.families import Families, read_families
 
 SETTINGS = ("language_model", "epochs", "trials", "esmfold", "msa_transformer")
 
@@ -53,6 +54,8 @@ def _recipe(name: str, settings: dict[str, Any], others: Sequence[str]) -> Recip
 @click.option("--hold-out", type=options.FILE, multiple=True, help="Variants never to train on.")
 @click.option("--families", type=options.FILE, help="A table of each gene's family.")
 @click.option("--population", type=options.FILE, multiple=True, help="Variants, for calibration.")
+@click.option("--scans", type=options.FILE, multiple=True, help="Mutational scans to learn from.")
+@click.option("--with-test", is_flag=True, help="Train on the test families too, cross-fitted.")
 @click.option("--language-model", help="An ESM to train on: a name or folder.")
 @click.option("--epochs", type=click.IntRange(1), help="Of a new autoencoder.")
 @click.option("--trials", type=click.IntRange(1), help="Of Optuna, in each fold. [default: 100]")
@@ -67,6 +70,8 @@ def command(
     hold_out: Sequence[Path],
     families: Path | None,
     population: Sequence[Path],
+    scans: Sequence[Path],
+    with_test: bool,
     mlflow: str | None,
     model: Path | None,
     **rest: Any,
@@ -76,8 +81,8 @@ def command(
     The default keeps the autoencoder of --model, unless --language-model asks for a new one.
     """
     settings = {key: value for key in SETTINGS if (value := rest.pop(key))}
-    given = [key for key, value in (("model", model), ("population", population)) if value]
-    recipe = _recipe(name, settings, given)
+    others = {"model": model, "population": population, "scans": scans, "with_test": with_test}
+    recipe = _recipe(name, settings, [key for key, value in others.items() if value])
     output.mkdir(parents=True, exist_ok=True)
     if any(output.iterdir()):
         raise InputError(f"{output} is not empty; a model needs a new folder")
@@ -88,13 +93,16 @@ def command(
         say(f"{path}: {unplaced(table)}")
         return table
 
-    labelled = splits.training_rows(
-        [read(read_labelled, path) for path in labels],
-        [read(read_variants, path) for path in hold_out],
-        splits.read_families(families) if families else {},
+    tables = [read(read_labelled, path) for path in labels]
+    groups = Families(index, read_families(families) if families else {}, tables)
+    split = splits.Splits(tables, groups, with_test)
+    data = Labels(
+        split.labelled([read(read_variants, path) for path in hold_out]),
+        split.population([read(read_variants, path) for path in population]),
+        split.scans([read(read_scans, path) for path in scans]),
+        groups,
+        base=model,
     )
-    unlabelled = [read(read_variants, path) for path in population]
-    data = Labels(labelled, unlabelled, base=model)
     trained, scored = RECIPES[name].model.train(recipe, data, workbench(**rest))
     trained.write(output)
     with published(output / "out_of_fold.tsv") as draft:

@@ -20,7 +20,7 @@ class Checkpoint(NamedTuple):
     revision: str  # the hub's commit, or a checksum of the folder's files
 
     @classmethod
-    def named(cls, name: str) -> "Checkpoint":
+    def named(cls, name: str) -> Checkpoint:
         if Path(name).is_dir():
             files = sorted(file for file in Path(name).iterdir() if file.suffix in _MODEL_FILES)
             return cls(name, digest(" ".join(map(checksum, files))))

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor
 from transformers import EsmForMaskedLM
 
 from annotator.genome.sequences import AMINO_ACIDS
 from annotator.support.arrays import Array
 from precompute.esm import pretrained
 from precompute.esm.checkpoints import Checkpoint
-from precompute.esm.int8 import quantise_layers
+from precompute.esm.int8 import Int8Encoder
 from precompute.esm.windows import pieces, windows
 
 
@@ -32,10 +32,12 @@ class LanguageModel:
         self.tokenizer = pretrained.tokenizer(checkpoint)
         self.is_esm2 = self.model.config.position_embedding_type == "rotary"
         self.amino_acids = self.tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
-        if device == "cpu" and self.is_esm2:
-            for layer in self.model.esm.encoder.layer:  # transformers takes five steps for GELU
-                layer.intermediate = nn.Sequential(layer.intermediate.dense, nn.GELU())
-            quantise_layers(self.model.esm.encoder)
+        in_integers = device == "cpu" and self.is_esm2
+        self.encode = Int8Encoder(self.model.esm) if in_integers else self._encode_in_floats
+
+    def _encode_in_floats(self, tokens: Tensor, middle: int) -> tuple[Tensor, Tensor]:
+        output = self.model.esm(tokens, torch.ones_like(tokens), output_hidden_states=True)
+        return output.hidden_states[middle], output.last_hidden_state
 
     def _passes(self, sequence: str) -> Iterator[tuple[list[int], slice]]:
         """Gives the tokens of each pass, and the rows of its output that are kept."""
@@ -55,10 +57,9 @@ class LanguageModel:
         middle_layer = self.model.config.num_hidden_layers * 2 // 3
         middles, lasts = [], []
         for tokens, rows in self._passes(sequence):
-            ids = torch.tensor([tokens], device=self.device)
-            output = self.model.esm(ids, torch.ones_like(ids), output_hidden_states=True)
-            middles.append(output.hidden_states[middle_layer][0, rows])
-            lasts.append(output.last_hidden_state[0, rows])
+            middle, last = self.encode(torch.tensor([tokens], device=self.device), middle_layer)
+            middles.append(middle[0, rows])
+            lasts.append(last[0, rows])
         middle, last = torch.cat(middles), torch.cat(lasts)
         log_probabilities = self.model.lm_head(last)[:, self.amino_acids].log_softmax(-1)
         middle = torch.nn.functional.layer_norm(middle, middle.shape[1:])

@@ -25,7 +25,7 @@ class MsaTransformer:
                 warnings.filterwarnings("ignore", "Regression weights")  # only contacts need them
                 data = load(checkpoint, map_location="cpu", weights_only=True)
                 model, alphabet = load_model_and_alphabet_core("msa", data)
-        except (UnpicklingError, RuntimeError, KeyError, EOFError):
+        except UnpicklingError, RuntimeError, KeyError, EOFError:
             model = None
         if not isinstance(model, MSATransformer):
             raise InputError(f"{checkpoint} is not an MSA Transformer's plain weights")

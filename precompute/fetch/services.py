@@ -81,7 +81,7 @@ def _models(reply: Path) -> list[Prediction]:
             Prediction(entry.get("sequence") or entry["uniprotSequence"], entry["cifUrl"])
             for entry in json.loads(reply.read_bytes())
         ]
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise InputError("not a list of AlphaFold models") from None
 
 

@@ -24,9 +24,10 @@ from precompute.stores.writer import Origin
 from precompute.support.checksums import checksum
 from precompute.support.machine import Machine
 from precompute.support.messages import counted, progress
+from precompute.training.families import FOLDS
 from precompute.training.metrics import THRESHOLDS, measures
 from precompute.training.model_folder import CARD, Training
-from precompute.training.splits import FOLDS, keys
+from precompute.training.splits import keys
 
 FEWEST = 3  # labels of each class, in each fold
 ENOUGH = f"each of the {FOLDS} folds by family needs {FEWEST} labels of each class"

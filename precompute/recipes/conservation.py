@@ -1,5 +1,6 @@
 """What an alignment says of each residue and each substitute. It needs no tree or species names."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from precompute.sources.inputs import GAP, UNKNOWN
 
 SYMBOLS = UNKNOWN + 1
 FLANK = 7
+PSEUDOCOUNTS = 2  # as many independent proteins as BLOSUM62 counts for
+_EXCHANGES = np.exp2(BLOSUM[:GAP, :GAP] / 2)  # BLOSUM62 is in half bits
+_EXCHANGES /= _EXCHANGES.sum(1, keepdims=True)
 
 
 class Sites(NamedTuple):
@@ -49,11 +53,10 @@ class Conservation(NamedTuple):
     substitutes: Substitutes
 
 
-def conservation(rows: Array, residues: Array) -> Conservation:
+def conservation(rows: Array | None, residues: Array) -> Conservation:
     """Describes a protein's residues, given the other rows of its alignment in ROW_CODES."""
     length = len(residues)
-    rows = rows[(rows < GAP).sum(1) >= min(10, length)]
-    if not len(rows):
+    if rows is None or not len(rows := rows[(rows < GAP).sum(1) >= min(10, length)]):
         return Conservation(
             Sites(*np.zeros((len(Sites._fields), length), np.float32)),
             Substitutes(*np.zeros((len(Substitutes._fields), length, OTHER), np.float32)),
@@ -119,3 +122,18 @@ def conservation(rows: Array, residues: Array) -> Conservation:
     return Conservation(
         Sites(*np.array(sites, np.float32)), Substitutes(*np.array(substitutes, np.float32))
     )
+
+
+def log_odds(alignments: Sequence[Conservation], residues: Array) -> Array:
+    """Gives by residue each amino acid's log frequency over the wild type's, in all alignments.
+
+    An alignment counts for more the deeper and the more diverged it is.
+    """
+    wild = np.arange(len(residues)), np.minimum(residues, GAP - 1)
+    counts = np.zeros((len(residues), GAP), np.float32)
+    counts[wild] = 1
+    for sites, substitutes in alignments:
+        independent = np.exp(sites.depth / 2) * sites.pace
+        counts += independent[:, None] * substitutes.frequency**2
+    counts += PSEUDOCOUNTS * (counts / counts.sum(1, keepdims=True)) @ _EXCHANGES
+    return np.log(counts / counts[wild][:, None])

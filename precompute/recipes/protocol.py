@@ -16,6 +16,7 @@ from precompute.stores.building import Plan
 from precompute.stores.selection import Requests
 from precompute.support.machine import Machine
 from precompute.support.messages import Say
+from precompute.training.families import Families
 from precompute.training.model_folder import Training
 
 
@@ -27,6 +28,7 @@ class Workbench:
     alignments: Sequence[Path] = ()
     machine: Machine = field(default_factory=Machine)
     say: Say = print
+    homologues: Sequence[Path] = ()
 
     def inputs(
         self, proteins: Collection[str], reads: Collection[Input], with_atoms: bool = False
@@ -34,15 +36,18 @@ class Workbench:
         """Finds only the kinds that a recipe `reads`, so that its store credits nothing else."""
         structures = self.structures if Input.STRUCTURE in reads else ()
         alignments = self.alignments if Input.ALIGNMENT in reads else ()
-        sources = Sources(proteins, structures, alignments, self.say, with_atoms)
+        homologues = self.homologues if Input.HOMOLOGUES in reads else ()
+        sources = Sources(proteins, structures, alignments, self.say, with_atoms, homologues)
         return {protein: sources.inputs(protein) for protein in proteins}
 
 
 class Labels(NamedTuple):
     """What a model is trained on."""
 
-    labelled: pd.DataFrame  # from `training_rows`
-    population: Sequence[pd.DataFrame] = ()  # unlabelled variants, for calibration
+    labelled: pd.DataFrame  # this and the next two come from `Splits`
+    population: pd.DataFrame  # unlabelled variants, for calibration
+    scans: pd.DataFrame
+    families: Families
     base: Path | None = None  # a model whose autoencoder is kept
 
 
@@ -57,7 +62,7 @@ class Recipe(Protocol):
     """Each field but `name` is a setting, which the option of `train` with its name may change."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
-    also_takes: ClassVar[tuple[str, ...]]  # of the options `model` and `population`
+    also_takes: ClassVar[tuple[str, ...]]  # the options of `train` that are no settings
 
     @property
     def name(self) -> str: ...

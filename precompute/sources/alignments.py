@@ -94,7 +94,7 @@ def tree_rows(reply: Any) -> list[Row]:
                 protein = node["sequence"]
                 name, letters = protein["id"][0]["accession"], protein["mol_seq"]["seq"]
                 rows.append((name.strip(), letters.strip()))
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise InputError("not an Ensembl gene tree with aligned protein sequences") from None
     return rows
 

@@ -8,12 +8,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Generic, TypeVar, cast
+from typing import IO, cast
 
 from annotator.errors import InputError
 from precompute.sources.records import Complain
-
-Record = TypeVar("Record")
 
 TARS = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 # What the decompressors and parsers raise for a bad file; gemmi's is RuntimeError.
@@ -58,7 +56,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Walk(Generic[Record]):
+class Walk[Record]:
     """Parses every wanted file under a path, and gives the records of all."""
 
     kind: str  # what the records are, for messages

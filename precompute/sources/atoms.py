@@ -18,7 +18,7 @@ class Atoms(NamedTuple):
     points: Array  # [atom, 3]
 
     @classmethod
-    def of(cls, residues: Sequence[gemmi.Residue]) -> "Atoms":
+    def of(cls, residues: Sequence[gemmi.Residue]) -> Atoms:
         heavy = [[atom for atom in residue if not atom.is_hydrogen()] for residue in residues]
         return cls(
             np.arange(len(heavy), dtype=np.int32).repeat([*map(len, heavy)]),
@@ -26,16 +26,16 @@ class Atoms(NamedTuple):
             np.array([atom.pos.tolist() for atoms in heavy for atom in atoms]),
         )
 
-    def take(self, kept: Array) -> "Atoms":
+    def take(self, kept: Array) -> Atoms:
         return Atoms(*(column[kept] for column in self))
 
-    def between(self, start: int, stop: float) -> "Atoms":
+    def between(self, start: int, stop: float) -> Atoms:
         return self.take((self.residue >= start) & (self.residue < stop))
 
-    def alphas(self) -> "Atoms":
+    def alphas(self) -> Atoms:
         return self.take(self.name == b"CA")
 
-    def placed(self, places: Array) -> "Atoms":
+    def placed(self, places: Array) -> Atoms:
         """Moves the atoms to another sequence, given each residue's place there or -1."""
         residue = places[self.residue].astype(np.int32)
         return self._replace(residue=residue).take(residue >= 0)

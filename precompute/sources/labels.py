@@ -10,7 +10,7 @@ from annotator.errors import InputError
 from annotator.genome.transcripts import Transcripts
 from annotator.spreadsheets import cells, layout
 from precompute.sources.label_tables import parsed, read_table
-from precompute.sources.placing import ALLELE, PROTEIN_CHANGE, place
+from precompute.sources.placing import ALLELE, PROTEIN_CHANGE, SUBSTITUTION, place
 from precompute.sources.proteingym import read_proteingym
 
 _LABELS = {"0": 0, "benign": 0, "1": 1, "pathogenic": 1}
@@ -29,11 +29,24 @@ def _label(text: str) -> int:
     return label
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(f"{text!r} is not a number") from None
+
+
+def _weight(text: str) -> float:
+    if not 0 < (weight := _number(text)) <= 1:
+        raise InputError(f"its weight is {text!r}; it must be above 0, and at most 1")
+    return weight
+
+
 def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
     """Reads a table, or ProteinGym's clinical zip, and gives its rows as `place` does."""
     if path.suffix.lower() == ".zip":
         return place(index, read_proteingym(index, path))
-    table = read_table(path, ALLELE, PROTEIN_CHANGE)
+    table = read_table(path, ALLELE, PROTEIN_CHANGE, SUBSTITUTION)
     if "build" not in table:
         table = table.rename(columns={"assembly": "build"})
 
@@ -63,9 +76,20 @@ def read_labelled(index: Transcripts, path: Path) -> pd.DataFrame:
     if "label" not in table:
         raise InputError(f"{path} has no `label` column")
     table = table.assign(label=parsed(path, table["label"], _label, -1))
+    if "weight" in table:
+        table["weight"] = parsed(path, table["weight"], _weight, 1.0)
     if not (table["label"] >= 0).any():
         raise InputError(f"{path} has no row with a label")
     return table[table["label"] >= 0]
+
+
+def read_scans(index: Transcripts, path: Path) -> pd.DataFrame:
+    """Reads the measured rows of mutational scans, with `fitness` as a number."""
+    table = read_variants(index, path)
+    if missing := [name for name in ("assay", "fitness") if name not in table]:
+        raise InputError(f"{path} has no `{missing[0]}` column")
+    table = table.assign(fitness=parsed(path, table["fitness"], _number, np.nan))
+    return table[np.isfinite(table["fitness"])]
 
 
 def is_test(table: pd.DataFrame) -> pd.Series:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from Bio.Align import PairwiseAligner
@@ -17,8 +17,6 @@ class HasSequence(Protocol):
     @property
     def sequence(self) -> str: ...
 
-
-Source = TypeVar("Source", bound=HasSequence)
 
 WORD = range(7)  # residues; candidates are found by the words that they share
 
@@ -70,7 +68,7 @@ def _residues_needed(source_length: int, protein_length: Any) -> Any:
     return np.maximum(at_least, np.minimum(source_length, protein_length) // 4)
 
 
-class Library(Generic[Source]):
+class Library[Source: HasSequence]:
     """Finds a protein's source. Of several with its very sequence, the first is used."""
 
     def __init__(self, sources: Sequence[Source]) -> None:

@@ -1,5 +1,6 @@
 """Places the rows of a table of variants on the proteins of the transcript index."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -18,6 +19,8 @@ from precompute.sources.matching import residue_map
 
 ALLELE = ["chrom", "pos", "ref", "alt"]
 PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
+SUBSTITUTION = ["transcript", "protein_change"]
+_SUBSTITUTION = re.compile(rf"(?:P\.)?([{AMINO_ACIDS}])(\d{{1,6}})([{AMINO_ACIDS}])")
 FLANK = 2  # residues that two isoforms must share around a change
 _residue_map = lru_cache(64)(residue_map)
 
@@ -61,6 +64,19 @@ def _by_sequence(
     return None
 
 
+def _on_transcript(index: Transcripts, numbers: Sequence[int], text: str) -> ProteinChange | None:
+    """Places a substitution such as R175H, if the transcript has that residue there."""
+    if not (match := _SUBSTITUTION.fullmatch(text.upper())) or match[1] == match[3]:
+        return None
+    change = Change(int(match[2]) - 1, match[1], match[3])
+    for number in numbers:
+        protein = index.protein(number)
+        # Any change of the first residue loses the start codon.
+        if change.start > 0 and protein.startswith(change.ref, change.start):
+            return ProteinChange(number, protein, change)
+    return None
+
+
 def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
     """Adds each row's `protein`, `change` and `kind`; `change` is None if it cannot be placed.
 
@@ -85,6 +101,11 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
                 transcripts = encoding(sequence) or index.named(row.get("gene", ""))
                 change = Change(int(start) - 1, ref, alt)
                 placed[i] = _by_sequence(index, transcripts, sequence, change)
+    if set(SUBSTITUTION) <= set(table):
+        transcripts_named = cache(index.named)
+        for i, (name, text) in enumerate(table[SUBSTITUTION].to_numpy().tolist()):
+            if not placed.get(i):
+                placed[i] = _on_transcript(index, transcripts_named(name), text)
     rows = [placed.get(i) for i in range(len(table))]
 
     def named(column: Array) -> list[str]:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from annotator.genome.changes import Change
-from annotator.scoring.store import Entry, Part
+from annotator.scoring.records import Record
+from annotator.scoring.store import SCORE_TRACKS, Entry, Part
 from annotator.support.arrays import Array
 
 PART_BYTES = 40_000_000
 NAMES_ONLY = "left to the packaged store"  # the source of a protein that has only its FASTA ids
-TRACKS = ("missense", "indels", "embedding", "sequence")
+TRACKS = (*SCORE_TRACKS, "embedding", "sequence")
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Scored:
     names: list[str] = field(default_factory=list)  # FASTA ids, which need the `sequence` track
     variants: dict[Change, Entry] = field(default_factory=dict)
     calibrated: bool = True  # whether its scores earn the points of the store's tables
+    record: Record = field(default_factory=Record)
 
 
 def part_arrays(proteins: Sequence[Scored]) -> dict[str, Array]:
@@ -39,6 +41,8 @@ def part_arrays(proteins: Sequence[Scored]) -> dict[str, Array]:
     }
     if not all(p.calibrated for p in proteins):
         arrays["uncalibrated"] = np.array([not p.calibrated for p in proteins])
+    if any(p.record != Record() for p in proteins):
+        arrays["record"] = np.array([p.record for p in proteins], np.int32)
     if names := [(name.encode(), slot) for slot, p in enumerate(proteins) for name in p.names]:
         arrays["name"], arrays["name_slot"] = map(np.array, zip(*names, strict=True))
     if rows := sorted(
@@ -61,6 +65,8 @@ def read_proteins(part: Part) -> Iterator[Scored]:
         proteins[digest] = Scored(
             digest.decode(), int(length), source.decode(), rows, calibrated=not uncalibrated
         )
+    for protein, record in zip(proteins.values(), part.records.tolist(), strict=True):
+        protein.record = Record(*record)
     if "name" in part.file:
         for name, slot in zip(part.file["name"], part.file["name_slot"], strict=True):
             proteins[part.digests[slot]].names.append(name.decode())
@@ -97,5 +103,6 @@ def merged_proteins(parts: Sequence[Part]) -> Iterator[Scored]:
                 earlier = found.get(protein.digest)
                 if earlier and protein.source == NAMES_ONLY:
                     protein.source, protein.calibrated = earlier.source, earlier.calibrated
+                    protein.record = earlier.record
                 found[protein.digest] = _superseding(earlier, protein) if earlier else protein
         yield from (found[digest] for digest in sorted(found))

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from annotator.errors import InputError
-from precompute.support.workers import Item, Result, in_workers
+from precompute.support.workers import in_workers
 
 RESIDUES_PER_WORKER = 2000  # fewer do not repay its start
 WORKERS_PER_ACCELERATOR = 8
@@ -32,7 +32,7 @@ class Machine:
     workers: int = 1
     cache: Path | None = None
 
-    def map(
+    def map[Item, Result](
         self, job: Callable[[Item], Result], items: Sequence[Item], residues: int
     ) -> Iterator[Result]:
         """Runs a job on each item in order, in as many workers as the residues of all repay."""

@@ -1,11 +1,9 @@
 """Tells the user how a long job is going."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
 Say = Callable[[str], None]
 
 
@@ -18,6 +16,6 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def progress(items: Iterable[Item], count: int, label: str) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], count: int, label: str) -> Iterable[Item]:
     """Shows a progress bar, on a terminal only."""
     return tqdm(items, label, count, leave=False, disable=None)

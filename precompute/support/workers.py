@@ -3,19 +3,16 @@
 import multiprocessing
 import os
 import signal
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from threadpoolctl import threadpool_limits
 
 from annotator.errors import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _work: Callable[[Any], Any]
 
 
@@ -33,7 +30,7 @@ def _start(work: Callable[[Any], Any]) -> None:
     Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _alone(work: Callable[[Item], Result], item: Item) -> Result:
+def _alone[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     """Works on one thread, so that sums are added in one order whatever the number of cores."""
     torch.set_num_threads(1)
     try:
@@ -46,7 +43,7 @@ def _run(item: Any) -> Any:
     return _alone(_work, item)
 
 
-def in_workers(
+def in_workers[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], count: int
 ) -> Iterator[Result]:
     """Maps in `count` processes. Each gets a copy of `work`, which should load lazily."""
@@ -60,10 +57,7 @@ def in_workers(
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (work,))
     try:
-        # Not `pool.map`: before Python 3.12 its cancelling crashes a pool that is breaking.
-        futures = deque(pool.submit(_run, item) for item in items)
-        while futures:
-            yield futures.popleft().result()
+        yield from pool.map(_run, items)
     except BrokenExecutor:
         raise InputError(
             "a worker was killed, perhaps for want of memory: try fewer --workers"

@@ -12,6 +12,7 @@ LEVELS = np.arange(1, 5)  # computational evidence is capped at strong
 WINDOW_LABELS = 100
 WINDOW_POPULATION = 0.03
 CONFIDENCE = 0.95
+ROUNDS_AT_ONCE = 50
 _GRID = np.unique(to_score(np.linspace(-9, 9, 361))).astype(np.int32)
 
 
@@ -20,27 +21,56 @@ def required_ratio(kind: Kind, points: Array | int) -> Array:
     return np.power(VERY_STRONG[kind], np.divide(points, 8))
 
 
-def _totals(scores: Array) -> Array:
-    """Gives for each score how many of the scores lie below it."""
-    return np.r_[0, np.cumsum(np.bincount(scores, minlength=SCALE + 1))]
+def _resampled_totals(scores: Array, rng: np.random.Generator) -> Array:
+    """Draws as many scores again, and gives by round and score how many of them lie below it."""
+    totals = np.zeros((ROUNDS_AT_ONCE, SCALE + 2), np.int32)
+    if len(scores):
+        values, counts = np.unique(scores, return_counts=True)
+        totals[:, values + 1] = rng.multinomial(len(scores), counts / len(scores), ROUNDS_AT_ONCE)
+    return totals.cumsum(1, out=totals)
 
 
-def _within(totals: Array, reach: Array) -> Array:
-    """Counts the scores within `reach` of each grid score."""
-    return totals[np.minimum(_GRID + reach, SCALE) + 1] - totals[np.maximum(_GRID - reach, 0)]
+def _window(reach: Array) -> tuple[Array, Array]:
+    """Gives the first score within `reach` of each grid score, and the first one past that."""
+    return np.maximum(_GRID - reach, 0), np.minimum(_GRID + reach, SCALE) + 1
 
 
-def _reach(totals: Array, count: float) -> Array:
-    """Finds by bisection, around each grid score, the least distance that holds `count` scores."""
-    too_short = np.full(len(_GRID), -1)
+def _within(totals: Array, start: Array, stop: Array) -> Array:
+    first = np.arange(len(totals))[:, None] * totals.shape[1]
+    return totals.take(first + stop) - totals.take(first + start)
+
+
+def _reach(labelled: Array, population: Array) -> Array:
+    """Finds by bisection, around each grid score, the least distance that holds enough of both.
+
+    A window that passes an end of the range needs only the share of them that it has in range.
+    """
+    too_short = np.full((len(labelled), len(_GRID)), -1)
     for step in 2 ** np.arange(SCALE.bit_length())[::-1]:
-        too_short += step * (_within(totals, too_short + step) < count)
+        reach = too_short + step
+        start, stop = _window(reach)
+        share = (stop - start) / (2 * reach + 1)
+        few_labels = _within(labelled, start, stop) < WINDOW_LABELS * share
+        few_others = (
+            _within(population, start, stop) < WINDOW_POPULATION * population[0, -1] * share
+        )
+        too_short += step * (few_labels | few_others)
     return too_short + 1
 
 
 def _leading_run(met: Array) -> Array:
-    """Counts in each row the true values before the first false one."""
-    return np.logical_and.accumulate(met, 1).sum(1)
+    """Counts along the last axis the true values before the first false one."""
+    return np.logical_and.accumulate(met, -1).sum(-1)
+
+
+def _depths(kind: Kind, benign: Array, pathogenic: Array, population: Array) -> Array:
+    """Gives by side, level and round how many grid scores, from that extreme on, meet the level."""
+    needed = required_ratio(kind, LEVELS)[:, None, None]
+    window = _window(_reach(benign + pathogenic, population))
+    of_benign, of_pathogenic = (_within(x, *window) / x[0, -1] for x in (benign, pathogenic))
+    low = _leading_run(of_benign >= needed * of_pathogenic)
+    high = _leading_run((of_pathogenic >= needed * of_benign)[..., ::-1])
+    return np.stack([low, high])
 
 
 def points_table(
@@ -52,23 +82,14 @@ def points_table(
     asking for a local likelihood ratio, which is what is done here.
     """
     rng = np.random.default_rng(0)
-    least = _reach(_totals(population), WINDOW_POPULATION * len(population))
-    classes = [np.unique(scores[labels == label], return_counts=True) for label in (0, 1)]
-    needed = required_ratio(kind, LEVELS)[:, None]
-    # Per round, side and level: how many grid scores, from that extreme on, meet the level.
-    depths = np.empty((rounds, 2, len(LEVELS)), np.int32)
-    for depth in depths:
-        totals = np.zeros((2, SCALE + 2), np.int32)
-        for row, (values, counts) in zip(totals, classes, strict=True):
-            row[values + 1] = rng.multinomial(counts.sum(), counts / counts.sum())
-        benign, pathogenic = totals.cumsum(1, out=totals)
-        reach = np.maximum(least, _reach(benign + pathogenic, WINDOW_LABELS))
-        of_benign, of_pathogenic = (_within(x, reach) / x[-1] for x in (benign, pathogenic))
-        depth[0] = _leading_run(of_benign >= needed * of_pathogenic)
-        depth[1] = _leading_run((of_pathogenic >= needed * of_benign)[:, ::-1])
-    assured = np.quantile(depths, 1 - CONFIDENCE, axis=0, method="lower")
+    groups = scores[labels == 0], scores[labels == 1], population
+    depths = [
+        _depths(kind, *(_resampled_totals(each, rng) for each in groups))
+        for _ in range(0, rounds, ROUNDS_AT_ONCE)
+    ]
+    assured = np.quantile(np.concatenate(depths, -1), 1 - CONFIDENCE, axis=-1, method="lower")
     table = np.zeros(SCALE + 1, np.int8)
-    for level, (low, high) in zip(LEVELS, assured.T, strict=True):
+    for level, (low, high) in zip(LEVELS, assured.T.tolist(), strict=True):
         if low:
             table[: _GRID[low - 1] + 1] = -level
         if high:

@@ -29,7 +29,7 @@ def grow(
     settings = {
         "objective": "binary:logistic",
         "base_score": 0.5,
-        "eta": 0.08,
+        "eta": 0.14,
         "max_depth": depth,
         "subsample": 0.7,
         "colsample_bytree": columns,

@@ -20,7 +20,7 @@ from annotator.support import hdf5
 from annotator.support.arrays import Array
 from precompute.support.checksums import checksum
 
-MODEL_FORMAT = 2  # format 1 records neither its features, its calibration's inputs nor its proteins
+MODEL_FORMAT = 3  # each format only adds to the one before; docs/formats.md says what
 CARD, WEIGHTS, TRAINED_ON = "model.json", "weights.safetensors", "trained_on.h5"
 Weights = dict[str, dict[str, Array]]  # by part and name
 
@@ -42,7 +42,7 @@ class Training:
     proteins: Array | None = None  # the digests of those whose labels it saw
 
     @classmethod
-    def on(cls, labelled: pd.DataFrame, figures: dict[str, Any]) -> "Training":
+    def on(cls, labelled: pd.DataFrame, figures: dict[str, Any]) -> Training:
         return cls(figures, np.array(sorted(map(digest, labelled["protein"].unique())), "S32"))
 
 

@@ -1,23 +1,15 @@
 """Decides which labelled variants may be trained on, and in which fold."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import pandas as pd
 
-from annotator.errors import InputError
 from annotator.genome.changes import Change, Kind
-from annotator.genome.sequences import digest
-from precompute.sources.label_tables import parsed, read_table
 from precompute.sources.labels import is_test
+from precompute.training.families import Families, fold_of
 
-FOLDS = 5
-COLUMNS = ["protein", "change", "kind", "placed_gene", "label", "family", "split", "cadd_phred"]
-
-
-def read_families(path: Path) -> dict[str, str]:
-    table = read_table(path, ["gene", "family"])
-    return dict(zip(table["gene"].str.upper(), parsed(path, table["family"], str, ""), strict=True))
+PLACED = ["protein", "change", "kind", "placed_gene"]
+COLUMNS = [*PLACED, "label", "weight", "family", "split", "cadd_phred"]
 
 
 def _has_a_score_of_its_own(change: Change) -> bool:
@@ -36,39 +28,62 @@ def keys(table: pd.DataFrame) -> list[tuple[str, Change]]:
     return list(zip(table["protein"], table["change"], strict=True))
 
 
-def _check_spellings(families: Iterable[str]) -> None:
-    """A family that is spelt in two ways would be both trained and tested on."""
-    first: dict[str, str] = {}
-    for family in families:
-        if (other := first.setdefault(family.casefold().rstrip("."), family)) != family:
-            raise InputError(f"one family is spelt both {other!r} and {family!r}")
+def _stacked(tables: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    parts = [table.reindex(columns=columns, fill_value="") for table in tables]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
-def training_rows(
-    tables: Sequence[pd.DataFrame], held_out: Sequence[pd.DataFrame], families: dict[str, str]
-) -> pd.DataFrame:
-    """Gives each protein change once, with its `family` and `fold`.
+class Splits:
+    """Gives rows their `family`, their `fold`, and whether they are of a `test` family.
 
-    Left out are the families that have a `test` row in any table, the held-out variants, and
-    changes that are labelled both ways.
+    A test family is one that has a `test` row in any table of labels. Its rows are left out,
+    unless they are asked for.
     """
-    table = pd.concat(
-        [t.reindex(columns=COLUMNS, fill_value="") for t in tables], ignore_index=True
-    )
-    _check_spellings([*families.values(), *table["family"].unique()])
-    test = is_test(table)
-    named = table[(table["family"] != "") & (table["placed_gene"] != "")]
-    families = families | dict(zip(named["placed_gene"].str.upper(), named["family"], strict=True))
-    family = pd.Series([families.get(gene) or gene for gene in table["placed_gene"].str.upper()])
-    tested = {*family[test], *table["family"][test]} - {""}
-    kept = ~(test | family.isin(tested) | table["family"].isin(tested))
-    table = usable(table.assign(family=family)[kept])
 
-    banned = {key for each in held_out for key in keys(each)}
-    table = table.loc[[key not in banned for key in keys(table)]]
-    table = table[table.groupby(["protein", "change"])["label"].transform("nunique") == 1]
-    table = table.assign(
-        cadd_phred=pd.to_numeric(table["cadd_phred"], errors="coerce"),
-        fold=[int(digest(family), 16) % FOLDS for family in table["family"]],
-    )
-    return table.groupby(["protein", "change"], as_index=False, sort=False).first()
+    def __init__(
+        self, labels: Sequence[pd.DataFrame], families: Families, with_test: bool = False
+    ) -> None:
+        self._labels, self.families, self._with_test = (
+            _stacked(labels, COLUMNS),
+            families,
+            with_test,
+        )
+        tested = self._labels[is_test(self._labels)]
+        self._tested = {
+            *map(families.of_gene, tested["placed_gene"].unique()),
+            *map(families.containing, tested["family"].unique()),
+        }
+
+    def _dealt(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = usable(table)
+        genes = {gene: self.families.of_gene(gene) for gene in table["placed_gene"].unique()}
+        family = table["placed_gene"].map(genes)
+        folds = family.map({name: fold_of(name) for name in genes.values()})
+        table = table.assign(family=family, fold=folds, test=family.isin(self._tested))
+        return table if self._with_test else table[~table["test"]]
+
+    def labelled(self, held_out: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
+        """Gives each protein change once, with the highest weight that any table gives it.
+
+        Left out are the held-out variants, and changes that are labelled both ways.
+        """
+        table, banned = self._dealt(self._labels), {key for each in held_out for key in keys(each)}
+        table = table.loc[[key not in banned for key in keys(table)]]
+        table = table.assign(
+            cadd_phred=pd.to_numeric(table["cadd_phred"], errors="coerce"),
+            weight=pd.to_numeric(table["weight"], errors="coerce").fillna(1.0),
+        )
+        same = table.groupby(["protein", "change"])
+        table = table.assign(weight=same["weight"].transform("max"))
+        table = table[same["label"].transform("nunique") == 1]
+        return table.groupby(["protein", "change"], as_index=False, sort=False).first()
+
+    def scans(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        """Gives the substitutions of mutational scans."""
+        table = self._dealt(_stacked(tables, [*PLACED, "assay", "fitness"]))
+        return table[table["kind"] == Kind.MISSENSE].assign(weight=1.0)
+
+    def population(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        """Gives unlabelled variants, which only calibration reads."""
+        table = self._dealt(_stacked(tables, PLACED))
+        return table[~table["test"]]

@@ -10,6 +10,7 @@ properties:
   vcf: {type: string}
   structures: {type: [string, array], items: {type: string}}
   alignments: {type: [string, array], items: {type: string}}
+  homologues: {type: [string, array], items: {type: string}}
   model: {type: string}
   replace_packaged: {type: boolean, default: false}
   device: {enum: [auto, cpu, cuda, mps], default: auto}

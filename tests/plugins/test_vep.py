@@ -16,6 +16,7 @@ from annotator import Annotator, cli
 from annotator.genome.changes import Change
 from annotator.genome.contigs import locus, place
 from annotator.genome.sequences import digest, reverse_complement
+from annotator.scoring.records import Record
 from annotator.scoring.tables import INDEL_TERMS, NO_POINTS, NO_SCORE, SCALE, Tables
 from precompute.stores.parts import Scored
 from precompute.stores.writer import Origin, writing
@@ -196,14 +197,14 @@ def as_vep_has_them(index, genes):
     return transcripts
 
 
-def make_store(path, seed, proteins, joins_cadd=True, uncalibrated=()):
+def make_store(path, seed, proteins, joins_cadd=True, uncalibrated=(), unreliable=()):
     """`proteins` gives each sequence's tracks and its entries for single variants."""
     rng = np.random.default_rng(seed)
     points = np.tile((np.arange(SCALE + 1) // (900 + seed) - 6).astype(np.int8), (4, 1))
     points[3] = NO_POINTS
-    join = rng.normal(0.5, 0.3, (41 * joins_cadd, 2))
+    join = rng.normal(0.5, 0.3, (3, 41, 2) if joins_cadd else (0, 2))
     codebooks = rng.normal(0, 300, (2, 20, 256, 20)).astype(np.int16)
-    tables = Tables(codebooks, rng.normal(0, 0.3, (4, INDEL_TERMS)), join, points)
+    tables = Tables(codebooks, rng.normal(0, 0.3, (3, 4, INDEL_TERMS)), join, points)
     scored = []
     for protein, (names, entries) in proteins.items():
         tracks = {
@@ -214,6 +215,7 @@ def make_store(path, seed, proteins, joins_cadd=True, uncalibrated=()):
         kept = {name: tracks[name] for name in names}
         scored.append(Scored(digest(protein), len(protein), "test", kept, variants=entries))
         scored[-1].calibrated = protein not in uncalibrated
+        scored[-1].record = Record(len(scored) % 3 - 1, unreliable=protein in unreliable)
     with writing(path, Origin(tables, "random numbers")) as store:
         store.add(scored)
     return path
@@ -265,7 +267,7 @@ def test_overlaid_partial_stores_agree_with_the_command(tmp_path, monkeypatch, i
     below = {myc: (["indels"], {}), tp53: (both, {}), gpx1: (both, {}), cdkn2a: (both, {})}
     monkeypatch.setattr(
         "annotator.scoring.scorer.PACKAGED_STORE",
-        make_store(tmp_path / "b", 2, below, uncalibrated=[gpx1]),
+        make_store(tmp_path / "b", 2, below, uncalibrated=[gpx1], unreliable=[cdkn2a, smarcb1]),
     )
     store = ["--store", make_store(tmp_path / "top", 1, top, joins_cadd=False, uncalibrated=[tp53])]
     export = tmp_path / "scores.tsv.gz"
@@ -278,7 +280,7 @@ def test_overlaid_partial_stores_agree_with_the_command(tmp_path, monkeypatch, i
     assert differences(expected, found) == []
     notes = {note for fields in expected.values() for note in fields.get("VA_NOTE", "").split("&")}
     assert notes >= {"near_splice", "truncates_other", "splice_boundary", "not_in_store"}
-    assert notes >= {"uncalibrated", "ref_mismatch", "nonstandard_residue"}
+    assert notes >= {"uncalibrated", "ref_mismatch", "nonstandard_residue", "unreliable_gene"}
     assert any("GAE_CADD" in fields for fields in expected.values())
 
 

@@ -1,7 +1,8 @@
-"""Stores and models of format 1 open, and give the scores that they gave in release 0.1.1.
+"""Stores and models of earlier formats open, and give the scores that they gave then.
 
-That release trained and built format_1.tar.xz, on the made-up labels of `tests.builders`. The
-networks' weights were rounded before the stores were built, to keep the archive small.
+Release 0.1.1 trained and built format_1.tar.xz, on the made-up labels of `tests.builders`. The
+networks' weights were rounded before the stores were built, to keep the archive small. Commit
+b51c24b made format_2.tar.xz likewise, with the first one's autoencoder.
 """
 
 import json
@@ -16,18 +17,21 @@ from annotator import Annotator
 from tests.builders.training import precompute
 
 RECIPES = "default", "contact-128-node", "atomic-128-pooled", "shine-esm2"
+EVERY_RECIPE = pytest.mark.parametrize(
+    ("old", "recipe"), [*((1, name) for name in RECIPES), (2, "default")], indirect=["old"]
+)
 
 
 @pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("format_1")
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+def old(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format")
+    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
+        archive.extractall(folder)
     return folder
 
 
 def answers(old, recipe, store):
-    """The fields that release 0.1.1 gave, and those that the store gives now."""
+    """The fields that were given then, and those that the store gives now."""
     then = json.loads((old / "answers.json").read_text())[recipe]
     now = Annotator(store).score_many(list(then), [25] * len(then))
     return list(then.values()), [
@@ -36,7 +40,7 @@ def answers(old, recipe, store):
     ]
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@EVERY_RECIPE
 def test_a_store_gives_the_same_answers_and_can_be_merged(old, recipe, tmp_path):
     store = old / f"{recipe}-store"
     assert precompute("verify", store) == precompute("merge", "--store", tmp_path, store) == 0
@@ -45,7 +49,7 @@ def test_a_store_gives_the_same_answers_and_can_be_merged(old, recipe, tmp_path)
         assert then == now
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@EVERY_RECIPE
 def test_a_model_builds_the_same_scores(old, recipe, tmp_path):
     given = f"--model={old / recipe}", f"--fasta={old}/new.fa", f"--structures={old}/new.pdb"
     assert precompute("build", "--store", tmp_path, *given) == 0
@@ -58,6 +62,7 @@ def test_a_model_builds_the_same_scores(old, recipe, tmp_path):
     assert np.nanmean(np.abs(then - now)) < rounding < np.nanstd(then)
 
 
+@pytest.mark.parametrize("old", [1, 2], indirect=True)
 def test_a_store_can_be_added_to(old, tmp_path):
     store = shutil.copytree(old / "default-store", tmp_path / "store")
     (tmp_path / "in.fa").write_text(">more\nMKTAYIAKQR")

@@ -9,8 +9,8 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 
 from annotator.support.arrays import Array
 from precompute.support.messages import progress
+from precompute.training.families import FOLDS
 from precompute.training.fitting import margin
-from precompute.training.splits import FOLDS
 
 BINS = 32
 SEARCHED: dict[str, BaseDistribution] = {

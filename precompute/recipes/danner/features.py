@@ -47,7 +47,7 @@ class Graphs:
     machine: Machine
 
     @cached_property
-    def _fold(self) -> "EsmFold":
+    def _fold(self) -> EsmFold:
         from precompute.esm.folding import EsmFold  # slow to load, and often needless
 
         checkpoint = Checkpoint.named(str(self.recipe.esmfold))

@@ -57,7 +57,7 @@ class ProteinGraph(NamedTuple):
     edge_features: Array  # [edge, feature]: only the atomic graph has one
     atom_names: Array | None = None
 
-    def exchanged(self, change: Change) -> "ProteinGraph":
+    def exchanged(self, change: Change) -> ProteinGraph:
         """Gives a stand-in for the graph of a variant that was not folded.
 
         Nothing moves, and no atom is made up: in the atomic graph, the residue loses the atoms that

@@ -111,7 +111,7 @@ class GraphModel(VariantModel):
                 pd.concat(self.shap).to_csv(draft / SHAP_FILE, sep="\t", index=False)
 
     @classmethod
-    def read(cls, path: Path) -> "GraphModel":
+    def read(cls, path: Path) -> GraphModel:
         with checked_card(path, ["GAE.ubj"]) as card:
             recipe, (nodes, edges) = GraphRecipe(**card["recipe"]), card["node_and_edge_features"]
             names = [name for name in SCORE_COLUMNS if f"{name}.ubj" in card["checksums"]]
@@ -124,7 +124,7 @@ class GraphModel(VariantModel):
     @classmethod
     def train(
         cls, recipe: GraphRecipe, labels: Labels, bench: Workbench
-    ) -> tuple["GraphModel", pd.DataFrame]:
+    ) -> tuple[GraphModel, pd.DataFrame]:
         table = labels.labelled[labels.labelled["kind"] == Kind.MISSENSE]
         inputs = _inputs(recipe, table["protein"].unique().tolist(), bench)
         if not enough(table):

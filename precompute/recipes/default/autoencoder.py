@@ -1,12 +1,12 @@
 """A graph convolutional autoencoder on contact graphs, fed with language-model vectors.
 
-From its embedding it learns to recover the graph's edges, and the residues that orthologues and
-paralogues have at each place, which it is never shown. No label is involved, so it can learn from
+From its embedding it learns to recover the graph's edges, and the residues that the protein's
+kin have at each place, which it is never shown. No label is involved, so it can learn from
 millions of residues what the labelled variants are too few to teach.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -18,16 +18,17 @@ from annotator.genome.sequences import OTHER
 from annotator.support.arrays import Array
 from precompute.esm.embeddings import Packed
 from precompute.recipes.default.contact_graph import Graph, Shape
-from precompute.recipes.default.profile import Profile
+from precompute.recipes.default.profile import KIN, Profile
 from precompute.training.fitting import optimise
+from precompute.training.model_folder import restore
 
-WIDTH, DEPTH = 192, 3
+WIDTH, DEPTH = 128, 2
 EMBEDDING_WIDTH = 128
 EDGE_WIDTH = 32
-TARGETS = 2  # orthologues and paralogues
 CROP = 1400  # residues of one protein in a step
 BATCH_RESIDUES = 1500
-WITHOUT_STRUCTURE = 0.15  # the share of steps in which the graph is withheld
+WITHOUT_STRUCTURE = 0.25  # the share of steps in which the graph is withheld
+BURIAL = ("contacts", "distant_contacts", "far_contacts")  # of `Shape`
 
 
 class Example(NamedTuple):
@@ -40,8 +41,8 @@ class Example(NamedTuple):
     depth: Array  # [residue, target]: log(1 + aligned proteins)
 
     @classmethod
-    def of(cls, profile: Profile) -> "Example":
-        relatives = profile.orthologues, profile.paralogues
+    def of(cls, profile: Profile) -> Example:
+        relatives = profile.kin().values()
         seen = np.stack([each.substitutes.seen > 0 for each in relatives], 1)
         depth = np.stack([each.sites.depth for each in relatives], 1)
         return cls(profile.residues, profile.packed, profile.graph, seen, depth)
@@ -54,10 +55,10 @@ class Layer(nn.Module):
     as `benchmarks.layers` shows, and its import would add seconds to every build.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(WIDTH)
-        self.mix, self.out = nn.Linear(4 * WIDTH, 2 * WIDTH), nn.Linear(2 * WIDTH, WIDTH)
+        self.norm = nn.LayerNorm(width)
+        self.mix, self.out = nn.Linear(4 * width, 2 * width), nn.Linear(2 * width, width)
 
     def forward(self, x: Tensor, adjacency: Tensor) -> Tensor:
         h = self.norm(x)
@@ -76,27 +77,51 @@ def adjacency_of(graph: Graph) -> Tensor:
     return torch.sparse_coo_tensor(places, values, size, check_invariants=False, is_coalesced=True)
 
 
+class Layout(NamedTuple):
+    """An autoencoder's sizes. The defaults are those of a new one."""
+
+    channels: int
+    width: int = WIDTH
+    depth: int = DEPTH
+    targets: int = len(KIN)  # it predicts for that many kinds, from the first
+    with_burial: bool = True
+
+    @classmethod
+    def of(cls, state: dict[str, Array]) -> Self:
+        depth = sum(name.endswith(".mix.bias") for name in state)
+        channels, width, targets = (len(state[x]) for x in ("centre", "narrow.bias", "odds_weight"))
+        return cls(channels, width, depth, targets, "burial.bias" in state)
+
+
 class Autoencoder(nn.Module):
     centre: Tensor
     spread: Tensor
     usual: Tensor
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, layout: Layout) -> None:
         super().__init__()
+        channels, width, depth, targets, with_burial = layout
         self.register_buffer("centre", torch.zeros(channels))
         self.register_buffer("spread", torch.ones(channels))
         # How often each exchange is seen anywhere. It reflects the genetic code as much as
         # tolerance, so the network predicts only what a place adds to it.
-        self.register_buffer("usual", torch.zeros(OTHER + 1, TARGETS, OTHER))
-        self.read = nn.Linear(channels, 2 * WIDTH)
-        self.read_rest = nn.Linear(2 * OTHER + 1 + len(Shape._fields), 2 * WIDTH)
-        self.narrow = nn.Linear(2 * WIDTH, WIDTH)
-        self.layers = nn.ModuleList(Layer() for _ in range(DEPTH))
-        self.embed = nn.Sequential(nn.Linear(WIDTH, EMBEDDING_WIDTH), nn.LayerNorm(EMBEDDING_WIDTH))
+        self.register_buffer("usual", torch.zeros(OTHER + 1, targets, OTHER))
+        self.read = nn.Linear(channels, 2 * width)
+        self.read_rest = nn.Linear(2 * OTHER + 1 + len(Shape._fields), 2 * width)
+        self.narrow = nn.Linear(2 * width, width)
+        self.layers = nn.ModuleList(Layer(width) for _ in range(depth))
+        self.embed = nn.Sequential(nn.Linear(width, EMBEDDING_WIDTH), nn.LayerNorm(EMBEDDING_WIDTH))
         self.edges = nn.Linear(EMBEDDING_WIDTH, EDGE_WIDTH)
-        self.tolerance = nn.Linear(EMBEDDING_WIDTH, TARGETS * OTHER)
-        self.odds_weight = nn.Parameter(torch.full((TARGETS, 1), 0.2))
-        self.depth_weight = nn.Parameter(torch.full((TARGETS, 1), 0.7))
+        self.tolerance = nn.Linear(EMBEDDING_WIDTH, targets * OTHER)
+        self.burial = nn.Linear(EMBEDDING_WIDTH, len(BURIAL)) if with_burial else None
+        self.odds_weight = nn.Parameter(torch.full((targets, 1), 0.2))
+        self.depth_weight = nn.Parameter(torch.full((targets, 1), 0.7))
+
+    @classmethod
+    def restored(cls, state: dict[str, Array]) -> Self:
+        model = cls(Layout.of(state))
+        restore(model, state)
+        return model
 
     def forward(self, residues: Array, packed: Packed, graph: Graph) -> tuple[Tensor, Tensor]:
         """Gives the embedding, and each amino acid's logit of being seen in each kind of kin."""
@@ -111,7 +136,7 @@ class Autoencoder(nn.Module):
         for layer in self.layers:
             x = layer(x, adjacency)
         embedding = self.embed(x)
-        tolerance = self.tolerance(embedding).unflatten(1, (TARGETS, OTHER))
+        tolerance = self.tolerance(embedding).unflatten(1, (-1, OTHER))
         return embedding, tolerance + self.odds_weight * odds[:, None]
 
     def edge_logits(self, embedding: Tensor, contacts: Array, rng: np.random.Generator) -> Tensor:
@@ -138,6 +163,13 @@ class Autoencoder(nn.Module):
             edges = self.edge_logits(embedding, sample, rng)
             truth = torch.tensor([[1.0], [0.0]]).expand_as(edges)
             loss = loss + 0.2 * cross_entropy(edges, truth, reduction="sum")
+            # Where the graph was withheld, this teaches it to read burial from the vectors, which
+            # stands in for the contacts of residues that no structure has.
+            assert self.burial
+            shape = example.graph.shape()
+            actual = torch.from_numpy(np.column_stack([getattr(shape, name) for name in BURIAL]))
+            errors = (self.burial(embedding) - actual).square().sum(1)
+            loss = loss + errors @ torch.from_numpy(shape.modelled)
         return loss
 
 
@@ -155,7 +187,7 @@ def train_autoencoder(examples: Sequence[Example], epochs: int) -> Autoencoder:
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
     sample = np.vstack([e.packed.vectors(slice(None, None, 50)) for e in examples[:1000]])
-    model = Autoencoder(sample.shape[1])
+    model = Autoencoder(Layout(sample.shape[1]))
     model.centre, model.spread = torch.from_numpy(sample.mean(0)), torch.from_numpy(sample.std(0))
     seen, asked = np.full(model.usual.shape, 0.05), np.ones(model.usual.shape)
     for example in examples[:1000]:
@@ -169,7 +201,7 @@ def train_autoencoder(examples: Sequence[Example], epochs: int) -> Autoencoder:
     batches = np.split(order, np.flatnonzero(np.diff(sizes // BATCH_RESIDUES)) + 1)
 
     def loss(batch: Array) -> Tensor:
-        losses = [model.loss(_cropped(examples[i], rng), rng) for i in batch]
+        losses = [model.loss(_cropped(examples[i], rng), rng) for i in batch.tolist()]
         return torch.stack(losses).sum() / BATCH_RESIDUES
 
     optimise(model, batches, loss, rate=1.5e-3, decay=0.05)

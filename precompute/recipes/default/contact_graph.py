@@ -51,10 +51,13 @@ class Graph:
     def distant_neighbours(self) -> csr_array:
         return self._mean(np.abs(self._span) > LOCAL)
 
+    def distant_contacts(self) -> Array:
+        return self._count(np.abs(self._span) > LOCAL)
+
     def shape(self) -> Shape:
         """Gives features that are all zero without a structure, and of about 1 with one."""
         reach = np.abs(self._span)
-        degree, distant = self._count(reach > 0), self._count(reach > LOCAL)
+        degree, distant = self._count(reach > 0), self.distant_contacts()
         around = self.neighbours @ degree
         columns = [
             degree > 0,

@@ -29,6 +29,12 @@ POOLED = [
     "shape.distant_contacts",
     "wild.hydropathy",
 ]
+POOLED_SINCE_FORMAT_3 = [
+    *_each("homologues", "depth variability gaps"),
+    *_each("odds", "kin"),
+    "tolerance.homologues",
+    "burial.distant_contacts",
+]
 _CHEMISTRY = "hydropathy volume charge helix_cost"
 _UNPOOLED = [
     "esm.surprise",
@@ -64,4 +70,25 @@ FORMAT_1 = FeatureNames(
         *_each("new", f"{_CHEMISTRY} aromatic branched glycine cysteine"),
     ],
 )
-NEW_MODELS = FORMAT_1  # what `train` gives a model
+_UNPOOLED_SINCE_FORMAT_3 = [
+    *_each("homologues", "entropy other_kinds nearest_other likest_other wild_divergence"),
+    *_each("homologues", "flank_divergence other_similarity likest_gap pace"),
+    *_each("burial", "contacts far_contacts"),
+    "odds.homologues",
+]
+# What `train` gives a model.
+NEW_MODELS = FeatureNames(
+    sites=[
+        *FORMAT_1.sites,
+        *POOLED_SINCE_FORMAT_3,
+        *_each("within_1 within_4 within_15 contacts protein", POOLED_SINCE_FORMAT_3),
+        *_UNPOOLED_SINCE_FORMAT_3,
+    ],
+    own=[*FORMAT_1.own, *POOLED_SINCE_FORMAT_3, *_UNPOOLED_SINCE_FORMAT_3],
+    substitutes=[
+        *FORMAT_1.substitutes,
+        *_each("homologues", "seen frequency nearest likest similar_seen"),
+        *_each("odds", "homologues kin"),
+        "tolerance.homologues",
+    ],
+)

@@ -11,13 +11,12 @@ from annotator.errors import InputError
 from annotator.genome.sequences import OTHER
 from annotator.support.arrays import Array, run_starts
 from precompute.recipes.chemistry import BLOSUM, PROPERTIES, PROPERTY_NAMES
-from precompute.recipes.default.autoencoder import Autoencoder
+from precompute.recipes.conservation import log_odds
+from precompute.recipes.default.autoencoder import BURIAL, Autoencoder
 from precompute.recipes.default.contact_graph import Graph
-from precompute.recipes.default.feature_names import POOLED, FeatureNames
-from precompute.recipes.default.profile import Profile
+from precompute.recipes.default.feature_names import POOLED, POOLED_SINCE_FORMAT_3, FeatureNames
+from precompute.recipes.default.profile import KIN, Profile
 
-# [wild type, substitute, feature]. Labels cover only exchanges that one base can make, so an
-# exchange is described by chemistry, which carries over to the rest, and never by its identity.
 Named = dict[str, Array]
 
 
@@ -28,11 +27,11 @@ class Features(NamedTuple):
     embedding: Array  # [residue, dimension], from the autoencoder
     substitutes: Array  # [residue, amino acid, feature]
 
-    def take(self, rows: Array | slice) -> "Features":
+    def take(self, rows: Array | slice) -> Features:
         return Features(*(part[rows].copy() for part in self))
 
     @classmethod
-    def stack(cls, parts: Sequence["Features"]) -> "Features":
+    def stack(cls, parts: Sequence[Features]) -> Features:
         return cls(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 
@@ -66,7 +65,8 @@ def _repeats(residues: Array) -> Named:
 
 
 def _pooled(sites: Named, graph: Graph) -> Named:
-    values = np.column_stack([sites[name] for name in POOLED]).astype(np.float32)
+    names = [name for name in (*POOLED, *POOLED_SINCE_FORMAT_3) if name in sites]
+    values = np.column_stack([sites[name] for name in names]).astype(np.float32)
     pools = {f"within_{flank}": window(values, flank) for flank in (1, 4, 15, 60)} | {
         "contacts": graph.neighbours @ values,
         "distant_contacts": graph.distant_neighbours @ values,
@@ -75,7 +75,7 @@ def _pooled(sites: Named, graph: Graph) -> Named:
     return {
         f"{pool}.{name}": column
         for pool, table in pools.items()
-        for name, column in zip(POOLED, table.T, strict=True)
+        for name, column in zip(names, table.T, strict=True)
     }
 
 
@@ -84,33 +84,40 @@ def _wild_log_probability(profile: Profile) -> Array:
     return profile.packed.log_probabilities[np.arange(len(residues)), residues]
 
 
-def site_features(profile: Profile, tolerance: Array) -> Named:
-    """Gives a value for each residue. `tolerance` is the autoencoder's."""
+def _of_kin(profile: Profile, part: str) -> Named:
+    """Names the `sites` or the `substitutes` of each kind of kin."""
+    return {
+        f"{kind}.{name}": values
+        for kind, conserved in profile.kin().items()
+        for name, values in getattr(conserved, part)._asdict().items()
+    }
+
+
+def site_features(profile: Profile, tolerated: Named, burial: Named) -> Named:
+    """Gives a value for each residue. `tolerated` has values for each amino acid there."""
     residues, log_p = profile.residues, profile.packed.log_probabilities
     length, position = len(residues), np.arange(len(residues))
     p, others = np.exp(log_p), np.arange(OTHER, dtype=np.uint8) != residues[:, None]
     among_others = p * others / ((p * others).sum(1, keepdims=True) + 1e-9)
-    in_orthologues, in_paralogues = (tolerance * others[:, None]).sum(2).T / 19
     sites = {
         "esm.mean_other": (log_p * others).sum(1) / 19,
         "esm.entropy": -(p * log_p).sum(1),
         "esm.surprise": np.log(1e-4 - _wild_log_probability(profile)),
-        "tolerance.orthologues": in_orthologues,
-        "tolerance.paralogues": in_paralogues,
+        **{name: (values * others).sum(1) / 19 for name, values in tolerated.items()},
+        **burial,
         "place.from_start": np.log1p(position),
         "place.from_end": np.log(length - position),
         "place.length": np.full(length, np.log(length)),
         **_chemistry("wild", PROPERTIES[residues]),
         **_chemistry("liked", among_others @ PROPERTIES[:OTHER]),
-        **_prefixed("orthologues", profile.orthologues.sites._asdict()),
-        **_prefixed("paralogues", profile.paralogues.sites._asdict()),
+        **_of_kin(profile, "sites"),
         **_prefixed("shape", profile.graph.shape()._asdict()),
         **_repeats(residues),
     }
     return sites | _pooled(sites, profile.graph)
 
 
-def substitute_features(profile: Profile, tolerance: Array, sites: Named) -> Named:
+def substitute_features(profile: Profile, tolerated: Named, sites: Named) -> Named:
     """Gives a value for each residue and amino acid.
 
     Labels cover only exchanges that one base can make. So an exchange is described by chemistry,
@@ -122,13 +129,11 @@ def substitute_features(profile: Profile, tolerance: Array, sites: Named) -> Nam
         "esm.log_probability": log_p,
         "esm.over_wild": log_p - _wild_log_probability(profile)[:, None],
         "esm.over_mean": log_p - sites["esm.mean_other"][:, None],
-        "tolerance.orthologues": tolerance[:, 0],
-        "tolerance.paralogues": tolerance[:, 1],
+        **tolerated,
         "blosum": BLOSUM[profile.residues, :OTHER],
         **_chemistry("new", new),
         **_chemistry("change", new - wild[:, None]),
-        **_prefixed("orthologues", profile.orthologues.substitutes._asdict()),
-        **_prefixed("paralogues", profile.paralogues.substitutes._asdict()),
+        **_of_kin(profile, "substitutes"),
     }
 
 
@@ -140,10 +145,18 @@ def _stacked(named: Named, names: Sequence[str]) -> Array:
 
 @torch.no_grad()
 def features_of(profile: Profile, autoencoder: Autoencoder, names: FeatureNames) -> Features:
-    outputs = autoencoder(profile.residues, profile.packed, profile.graph)
-    embedding, tolerance = (each.numpy() for each in outputs)
-    sites = site_features(profile, tolerance)
-    substitutes = substitute_features(profile, tolerance, sites)
+    embedding, tolerance = autoencoder(profile.residues, profile.packed, profile.graph)
+    tolerated = _prefixed(
+        "tolerance", dict(zip(KIN, tolerance.numpy().swapaxes(0, 1), strict=False))
+    )
+    tolerated["odds.homologues"] = log_odds([profile.homologues], profile.residues)
+    tolerated["odds.kin"] = log_odds([*profile.kin().values()], profile.residues)
+    burial = {}
+    if autoencoder.burial:
+        expected = autoencoder.burial(embedding).numpy().T
+        burial = _prefixed("burial", dict(zip(BURIAL, expected, strict=True)))
+    sites = site_features(profile, tolerated, burial)
+    substitutes = substitute_features(profile, tolerated, sites)
     return Features(
-        _stacked(sites, names.sites), embedding, _stacked(substitutes, names.substitutes)
+        _stacked(sites, names.sites), embedding.numpy(), _stacked(substitutes, names.substitutes)
     )

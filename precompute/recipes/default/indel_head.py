@@ -20,7 +20,7 @@ COMPONENTS = 32  # of the language model's vectors
 MISSENSE_COLUMNS = 6 + 2 * len(FLANKS)
 # A column's scale sets how little its weight is penalised.
 MISSENSE_SCALE, TERM_SCALE, INSERTION_SCALE, KIND_SCALE = 3, 8, 0.4, 0.5
-RESIDUE_C, VARIANT_C = 0.005, 0.3
+RESIDUE_PENALTY, VARIANT_PENALTY = 200, 3
 
 
 def residue_table(features: Features, logits: Array, residues: Array) -> Array:
@@ -38,8 +38,8 @@ def _by_kind(terms: Array, kinds: Array) -> Array:
     return np.hstack([terms, *(terms * (kinds == kind)[:, None] * KIND_SCALE for kind in Kind)])
 
 
-def _logistic(table: Array, labels: Array, weights: Array, c: float) -> Array:
-    model = LogisticRegression(C=c, fit_intercept=False, max_iter=1000)
+def _logistic(table: Array, labels: Array, weights: Array, penalty: float) -> Array:
+    model = LogisticRegression(alpha=penalty, fit_intercept=False, max_iter=1000)
     return model.fit(table, labels, weights).coef_[0]
 
 
@@ -59,7 +59,7 @@ class IndelHead(NamedTuple):
     @classmethod
     def fit(
         cls, table: Array, vectors: Array, terms: Array, kinds: Array, labels: Array, weights: Array
-    ) -> "IndelHead":
+    ) -> IndelHead:
         """Fits the head to the means of `table` and `vectors` over each variant's sites.
 
         The `terms` are computed without tracks, and only keep length and repeats out of these
@@ -73,7 +73,7 @@ class IndelHead(NamedTuple):
         inserted = x * (kinds == Kind.INSERTION)[:, None] * INSERTION_SCALE
         design = np.hstack([x, inserted, _by_kind(terms, kinds) * TERM_SCALE], dtype=np.float32)
         shared, extra, _ = np.split(
-            _logistic(design, labels, weights, RESIDUE_C), [len(scale), 2 * len(scale)]
+            _logistic(design, labels, weights, RESIDUE_PENALTY), [len(scale), 2 * len(scale)]
         )
         both = np.column_stack([shared, shared + extra * INSERTION_SCALE]) * scale[:, None]
         parts = both[: table.shape[1]], axes @ both[table.shape[1] :], -centre @ both
@@ -82,6 +82,6 @@ class IndelHead(NamedTuple):
 
 def fit_term_weights(terms: Array, kinds: Array, labels: Array, weights: Array) -> Array:
     """Fits weights by kind and term, to terms from heads that never saw these variants."""
-    fitted = _logistic(_by_kind(terms, kinds), labels, weights, VARIANT_C)
+    fitted = _logistic(_by_kind(terms, kinds), labels, weights, VARIANT_PENALTY)
     shared, *own = fitted.reshape(1 + len(Kind), -1)
     return shared + np.array(own, float) * KIND_SCALE

@@ -1,26 +1,29 @@
-"""The default recipe and its model: an autoencoder, two heads, and the tables of a store."""
+"""The default recipe and its model: an autoencoder, its heads, and the tables of a store."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import xgboost
 
 from annotator.errors import InputError
 from annotator.genome.sequences import digest
+from annotator.genome.transcripts import Transcripts
+from annotator.scoring.records import Record
 from annotator.scoring.tables import Tables
+from annotator.support import hdf5
+from precompute.esm.axes import Axes, sample_of
 from precompute.esm.embeddings import Embeddings
-from precompute.recipes.default.autoencoder import EMBEDDING_WIDTH, Autoencoder
+from precompute.recipes.default.autoencoder import Autoencoder
 from precompute.recipes.default.codebooks import quantise
 from precompute.recipes.default.feature_names import FORMAT_1, FeatureNames
 from precompute.recipes.default.features import features_of
-from precompute.recipes.default.indel_head import IndelHead, residue_table
-from precompute.recipes.default.missense_head import MissenseHead, Network
+from precompute.recipes.default.heads import Heads, tree_files
+from precompute.recipes.default.indel_head import residue_table
 from precompute.recipes.default.profile import Profiler
-from precompute.recipes.default.trainer import Trainer, check_labels
+from precompute.recipes.default.trainer import Trainer, check_labels, variants_of
 from precompute.recipes.protocol import Destination, Labels, Workbench
 from precompute.sources.inputs import Input, Inputs
 from precompute.stores.building import Plan
@@ -32,16 +35,15 @@ from precompute.training.model_folder import (
     Training,
     checked_card,
     drafted,
+    opened_card,
     read_training,
     read_weights,
     recipe_of,
-    restore,
     state_of,
 )
 
 PACKAGED_MODEL = Path(__file__).parents[2] / "data" / "model"
-TABLES = "tables.h5"
-TREES = "site_trees.ubj", "substitute_trees.ubj"
+TABLES, RECORDS = "tables.h5", "records.h5"
 
 
 @dataclass(frozen=True)
@@ -49,84 +51,96 @@ class DefaultRecipe:
     name: str = "default"
     language_model: str | None = None  # without one, an earlier model's autoencoder is kept
     epochs: int = 2  # of a new autoencoder
-    also_takes: ClassVar[tuple[str, ...]] = ("model", "population")
+    also_takes: ClassVar[tuple[str, ...]] = ("model", "population", "scans", "with_test")
 
 
 @dataclass
 class DefaultModel:
     language_model: str
+    axes: Axes | None  # a model before format 3 reads every channel
     description: str
     autoencoder: Autoencoder
-    missense: MissenseHead
-    indels: IndelHead | None
+    heads: Heads
     tables: Tables
+    records: dict[str, Record]  # by digest, of the proteins that are in a fold
     coverage: Coverage | None  # a model of format 1 does not record it
     training: Training
     by_variant: ClassVar[bool] = False
     takes_cadd = False  # its stores join CADD as they are read
 
+    @property
+    def names(self) -> FeatureNames:
+        return self.heads.missense[0].names
+
     @classmethod
     def train(
         cls, recipe: DefaultRecipe, labels: Labels, bench: Workbench
-    ) -> tuple["DefaultModel", pd.DataFrame]:
+    ) -> tuple[Self, pd.DataFrame]:
         check_labels(labels.labelled)
-        proteins = labels.labelled["protein"].unique().tolist()
+        proteins = dict.fromkeys([*variants_of(labels)["protein"], *labels.scans["protein"]])
         base = None if recipe.language_model else cls.read(labels.base or PACKAGED_MODEL)
         name = base.language_model if base else str(recipe.language_model)
-        profiler = Profiler(Embeddings.of(name, bench.machine))
+        embeddings = Embeddings.of(name, bench.machine, base.axes if base else None)
+        if not base:
+            sample = sample_of(Transcripts.of_stores().proteome(), sum(map(len, proteins)))
+            embeddings = embeddings.reduced(sample, bench.machine)
         inputs = bench.inputs(proteins, list(Input))
-        trainer = Trainer(inputs, profiler, bench.machine, bench.say)
-        autoencoder = base.autoencoder if base else trainer.autoencoder(proteins, recipe.epochs)
-        heads = trainer.heads(labels.labelled, labels.population, autoencoder)
+        trainer = Trainer(labels, inputs, Profiler(embeddings), bench.machine, bench.say)
+        autoencoder = base.autoencoder if base else trainer.autoencoder(recipe.epochs)
+        excerpts = trainer.excerpts(autoencoder)
+        fitted = trainer.fitted(excerpts, trainer.missense_heads(excerpts))
         model = cls(
             name,
-            f"{name} with a graph autoencoder, trained on {len(heads.scored):,} labels",
+            embeddings.axes,
+            f"{name} with a graph autoencoder, cross-fitted on {len(fitted.scored):,} labels",
             autoencoder,
-            heads.missense,
-            heads.indels,
-            heads.tables,
-            Coverage.of(heads.scored, inputs),
-            Training.on(heads.scored, heads.figures),
+            fitted.heads,
+            fitted.tables,
+            fitted.records,
+            Coverage.of(fitted.scored, inputs),
+            # No protein is scored by heads that saw its labels.
+            Training(fitted.figures, proteins=np.empty(0, "S32")),
         )
-        return model, heads.scored
+        return model, fitted.scored
 
     def write(self, path: Path) -> None:
         parts = {
+            "axes": self.axes._asdict() if self.axes else {},
             "autoencoder": state_of(self.autoencoder),
-            "missense": state_of(self.missense.network),
-            "indels": self.indels._asdict() if self.indels else {},
+            **self.heads.parts(),
         }
         card = {
             "recipe": {"name": DefaultRecipe.name},
             "description": self.description,
             "language_model": self.language_model,
+            "heads": len(self.heads.missense),
             "calibrated_on": self.coverage and vars(self.coverage),
-            "features": self.missense.names._asdict(),
+            "features": self.names._asdict(),
         }
         with drafted(path, card, parts, self.training) as draft:
             self.tables.write(draft / TABLES)
-            self.missense.site_trees.save_model(draft / TREES[0])
-            self.missense.substitute_trees.save_model(draft / TREES[1])
+            self.heads.write_trees(draft)
+            digests, rows = np.array([*self.records], "S32"), np.int32([*self.records.values()])
+            hdf5.write(draft / RECORDS, {"digest": digests, "record": rows})
 
     @classmethod
-    def read(cls, path: Path) -> "DefaultModel":
+    def read(cls, path: Path) -> Self:
         if (recipe := recipe_of(path)) != DefaultRecipe.name:
             raise InputError(f"{path} is a model of the recipe {recipe}, not of the default one")
-        with checked_card(path, (TABLES, *TREES)) as card:
+        with opened_card(path) as card:
+            count = card.get("heads", 1)
+            files = [TABLES, *tree_files(count), *([RECORDS] if count > 1 else [])]
+        with checked_card(path, files) as card:
             names = FeatureNames(**card["features"]) if "features" in card else FORMAT_1
             parts = read_weights(path)
-            autoencoder = Autoencoder(len(parts["autoencoder"]["centre"]))
-            restore(autoencoder, parts["autoencoder"])
-            network = Network(len(names.sites) + EMBEDDING_WIDTH, len(names.substitutes))
-            restore(network, parts["missense"])
-            trees = (xgboost.Booster(model_file=path / name) for name in TREES)
             return cls(
                 card["language_model"],
+                Axes(**parts["axes"]) if "axes" in parts else None,
                 card["description"],
-                autoencoder,
-                MissenseHead(names, network, *trees),
-                IndelHead(**parts["indels"]) if "indels" in parts else None,
+                Autoencoder.restored(parts["autoencoder"]),
+                Heads.read(path, count, parts, names),
                 Tables.read(path / TABLES),
+                _read_records(path / RECORDS) if RECORDS in files else {},
                 Coverage(**card["calibrated_on"]) if card.get("calibrated_on") else None,
                 read_training(path, card),
             )
@@ -138,16 +152,24 @@ class DefaultModel:
             covered = self.coverage is None or self.coverage.covers(inputs)
             return covered and digest(inputs.sequence) in human
 
-        profiler = Profiler(Embeddings.of(self.language_model, bench.machine))
+        reads = [Input.STRUCTURE, Input.ALIGNMENT]
+        reads += [Input.HOMOLOGUES] if "homologues.depth" in self.names.sites else []
+        profiler = Profiler(Embeddings.of(self.language_model, bench.machine, self.axes))
         return Plan(
             Origin(self.tables, self.description, self.training.proteins),
-            proteins=[*bench.inputs(requests, list(Input)).values()],
+            proteins=[*bench.inputs(requests, reads).values()],
             score=_Scorer(path, profiler, store.wants_embeddings),
             machine=bench.machine,
-            reads=list(Input),
+            reads=reads,
             calibrated=calibrated,
             gives_embeddings=store.wants_embeddings,
         )
+
+
+def _read_records(path: Path) -> dict[str, Record]:
+    file = hdf5.File(path)
+    rows = zip(file["digest"].astype(str).tolist(), file["record"].tolist(), strict=True)
+    return {protein: Record(*row) for protein, row in rows}
 
 
 @dataclass
@@ -163,13 +185,18 @@ class _Scorer:
         return DefaultModel.read(self.path)
 
     def __call__(self, inputs: Inputs) -> Scored:
-        model, profile = self._model, self.profiler(inputs)
-        features = features_of(profile, model.autoencoder, model.missense.names)
-        logits = model.missense.logits(features)
-        tracks = {"missense": quantise(model.tables.codebooks, logits, profile.residues)}
-        if model.indels:
+        model, profile, name = self._model, self.profiler(inputs), digest(inputs.sequence)
+        record = model.records.get(name, Record())
+        missense, indels = model.heads.of_fold(record.fold)
+        features = features_of(profile, model.autoencoder, model.names)
+        logits = np.mean([head.logits(features) for head in missense], 0)
+        tracks = {
+            "missense": quantise(model.tables.codebooks, logits, profile.residues),
+            "facts": profile.facts().packed(),
+        }
+        if indels:
             table = residue_table(features, logits, profile.residues)
-            tracks["indels"] = model.indels.tracks(table, profile.packed.vectors())
+            tracks["indels"] = indels.tracks(table, profile.packed.vectors())
         if self.with_embedding:
             tracks["embedding"] = features.embedding.astype(np.float16)
-        return Scored(digest(inputs.sequence), len(inputs.sequence), inputs.source, tracks)
+        return Scored(name, len(inputs.sequence), inputs.source, tracks, record=record)

@@ -7,12 +7,15 @@ import numpy as np
 
 from annotator.genome.sequences import encode
 from annotator.genome.transcripts import Transcripts
+from annotator.scoring.records import FEWEST_ORTHOLOGUES, MOST, UNKNOWN, ResidueFacts
 from annotator.support.arrays import Array
 from precompute.esm.embeddings import Embeddings, Packed
 from precompute.recipes.conservation import Conservation, conservation
 from precompute.recipes.default.contact_graph import Graph
 from precompute.recipes.default.paralogues import Paralogues
 from precompute.sources.inputs import Inputs
+
+KIN = ("orthologues", "paralogues", "homologues")
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,25 @@ class Profile:
     graph: Graph
     orthologues: Conservation
     paralogues: Conservation
+    homologues: Conservation
 
-    def without(self, *inputs: str) -> "Profile":
-        """Gives the profile as if the protein had no "graph", "orthologues" or "paralogues"."""
-        nothing = conservation(np.empty((0, len(self.residues)), np.uint8), self.residues)
-        empty = {"graph": Graph(len(self.residues)), "orthologues": nothing, "paralogues": nothing}
+    def without(self, *inputs: str) -> Profile:
+        """Gives the profile as if the protein had no "graph", or none of some kinds of KIN."""
+        nothing = conservation(None, self.residues)
+        empty = {"graph": Graph(len(self.residues))} | dict.fromkeys(KIN, nothing)
         return replace(self, **{name: empty[name] for name in inputs})  # type: ignore[arg-type]
+
+    def facts(self) -> ResidueFacts:
+        """Gives the counts that explain a score to a reader."""
+        sites, shape = self.orthologues.sites, self.graph.shape()
+        counts = np.expm1(sites.other_kinds), self.graph.distant_contacts()
+        known = np.expm1(sites.depth) > FEWEST_ORTHOLOGUES - 0.5, shape.modelled > 0
+        return ResidueFacts(
+            *np.where(known, np.rint(counts).clip(max=MOST), UNKNOWN).astype(np.uint8)
+        )
+
+    def kin(self) -> dict[str, Conservation]:
+        return {name: getattr(self, name) for name in KIN}
 
 
 @cache
@@ -47,4 +63,5 @@ class Profiler:
             Graph(len(residues), inputs.contacts),
             conservation(inputs.orthologues, residues),
             conservation(_human_paralogues().rows(residues), residues),
+            conservation(inputs.homologues, residues),
         )

@@ -38,7 +38,7 @@ class ShineFeatures:
     msa_transformer: str | None
 
     @cached_property
-    def _transformer(self) -> "MsaTransformer":
+    def _transformer(self) -> MsaTransformer:
         from precompute.esm.msa_transformer import MsaTransformer  # slow, and often needless
 
         return MsaTransformer(str(self.msa_transformer), self.embeddings.device)

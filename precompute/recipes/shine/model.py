@@ -20,6 +20,7 @@ from precompute.recipes.protocol import Labels, Workbench
 from precompute.recipes.shine.features import ShineFeatures
 from precompute.sources.inputs import Input, Inputs
 from precompute.support.machine import Machine
+from precompute.training.families import FOLDS
 from precompute.training.model_folder import (
     Training,
     checked_card,
@@ -27,7 +28,6 @@ from precompute.training.model_folder import (
     read_training,
     read_weights,
 )
-from precompute.training.splits import FOLDS
 
 COMPONENTS = {Kind.DELETION: 100, Kind.INSERTION: 30}
 ALPHA, L1_RATIO = 1, 0.1
@@ -104,7 +104,7 @@ class ShineModel(VariantModel):
             pass
 
     @classmethod
-    def read(cls, path: Path) -> "ShineModel":
+    def read(cls, path: Path) -> ShineModel:
         with checked_card(path) as card:
             recipe, training = ShineRecipe(**card["recipe"]), read_training(path, card)
         lines = read_weights(path)["lines"]
@@ -113,7 +113,7 @@ class ShineModel(VariantModel):
     @classmethod
     def train(
         cls, recipe: ShineRecipe, labels: Labels, bench: Workbench
-    ) -> tuple["ShineModel", pd.DataFrame]:
+    ) -> tuple[ShineModel, pd.DataFrame]:
         """Trains on indels of one residue. The longer ones only validate."""
         table = labels.labelled
         kinds = [kind for kind in COMPONENTS if enough(single(table[table["kind"] == kind]))]

@@ -15,7 +15,7 @@ from annotator.errors import InputError
 from annotator.genome.sequences import AMINO_ACIDS, encode
 from precompute.esm.checkpoints import Checkpoint
 from precompute.esm.embeddings import Embeddings
-from precompute.esm.int8 import Int8Linear
+from precompute.esm.int8 import Graph
 from precompute.esm.language_model import LanguageModel
 from precompute.esm.windows import MARGIN, WINDOW, windows
 from precompute.support.machine import Machine
@@ -42,9 +42,9 @@ def test_int8_layers_agree_with_transformers(model):
     assert np.abs(model.embed(sequence).log_probabilities - expected).mean() < 0.15
 
 
-def test_an_accelerators_path_agrees_with_the_cpus(model, monkeypatch):
-    monkeypatch.setattr("precompute.esm.language_model.quantise_layers", lambda layers: None)
-    plain, protein = LanguageModel(Checkpoint.named(SMALLEST)), protein_of_gene("HBB")
+def test_an_accelerators_path_agrees_with_the_cpus(model):
+    # Only the plain name "cpu" chooses the integers.
+    plain, protein = LanguageModel(Checkpoint.named(SMALLEST), "cpu:0"), protein_of_gene("HBB")
     for a, b in zip(model.embed(protein), plain.embed(protein), strict=True):
         assert np.corrcoef(a.ravel(), b.ravel())[0, 1] > 0.99
 
@@ -53,7 +53,9 @@ def test_integer_products_never_overflow():
     """Without VNNI, two products of full bytes would pass 16 bits."""
     layer, x = torch.nn.Linear(64, 16), torch.ones(4, 64)
     layer.weight.data[:8], layer.weight.data[8:] = 1, -1
-    assert torch.allclose(Int8Linear(layer)(x), layer(x), atol=1e-3)
+    graph = Graph()
+    (found,) = graph.session(graph.linear("x", layer)).run(None, {"x": x.numpy()})
+    assert torch.allclose(torch.from_numpy(found), layer(x), atol=1e-3)
 
 
 def test_a_checkpoint_saved_in_bfloat16_loads(model, tmp_path):
@@ -65,7 +67,7 @@ def test_a_checkpoint_saved_in_bfloat16_loads(model, tmp_path):
 def test_cached_vectors_equal_fresh_ones_and_damage_is_noticed(tmp_path):
     sequence, embeddings = protein_of_gene("HBB"), Embeddings.of(SMALLEST, Machine(cache=tmp_path))
     fresh, cached = embeddings(sequence), embeddings(sequence)
-    assert all(map(np.array_equal, fresh, cached))
+    assert all(map(np.array_equal, fresh, cached, strict=True))
     [path] = tmp_path.rglob("*.h5")
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):

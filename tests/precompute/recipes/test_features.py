@@ -44,7 +44,7 @@ def test_a_graph_averages_over_contacts():
 
 def test_a_model_reads_its_features_by_name(trained):
     model = DefaultModel.read(trained / "model")
-    profile = Profiler(Embeddings.of(SMALLEST, Machine()))(inputs_of("MKTAYIAKQR"))
+    profile = Profiler(Embeddings.of(SMALLEST, Machine(), model.axes))(inputs_of("MKTAYIAKQR"))
     names = FeatureNames(["place.length", "repeat.run"], [], ["blosum"])
     found = features_of(profile, model.autoencoder, names)
     assert found.sites[3].tolist() == pytest.approx([np.log(10), 0])

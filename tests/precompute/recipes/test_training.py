@@ -3,14 +3,19 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from annotator import Annotator
 from annotator.errors import InputError
+from annotator.genome.changes import ProteinChange
+from annotator.genome.transcripts import NO_TRANSCRIPT
+from annotator.names import hgvs
+from annotator.scoring.tables import SCALE
 from precompute.recipes.default.model import DefaultModel
-from precompute.training.model_folder import MODEL_FORMAT
-from tests.builders.training import labelled_rows, precompute, saved
+from precompute.training.model_folder import MODEL_FORMAT, read_weights
+from tests.builders.training import labelled_rows, precompute, protein_of_gene, saved
 
 
 def test_a_trained_model_scores_genes_that_it_never_saw(trained, capsys):
@@ -36,7 +41,47 @@ def test_a_trained_model_scores_genes_that_it_never_saw(trained, capsys):
     assert not len(DefaultModel.read(trained / "model").tables.cadd_join)
 
 
-@pytest.mark.parametrize("name", ["weights.safetensors", "site_trees.ubj", "model.json"])
+def test_a_store_serves_the_out_of_fold_scores_that_were_calibrated(trained, tmp_path, capsys):
+    given = "--variants", trained / "labels.tsv", "--model", trained / "model", "--workers=1"
+    assert precompute("build", "--store", tmp_path, *given, f"--cache={trained}/cache") == 0
+    table = pd.read_csv(trained / "model/out_of_fold.tsv", sep="\t")
+    annotator = Annotator([tmp_path])
+    proteins = {gene: protein_of_gene(gene) for gene in table["gene"].unique()}
+    changes = [
+        ProteinChange(NO_TRANSCRIPT, proteins[gene], hgvs.parse(name, proteins[gene]))
+        for gene, name in zip(table["gene"], table["hgvsp"], strict=True)
+    ]
+    served = annotator.scorer.changes(changes).score / SCALE
+    assert (np.abs(served - table["score"]) < 1e-3).mean() > 0.99
+    assert table["hgvsp"].str.endswith("del").sum() > 50
+
+
+def test_no_head_learns_from_its_own_folds_labels_or_scans(trained, tmp_path):
+    rows = labelled_rows().query("split == 'train' and aa_alt != ''")
+    folds = pd.read_csv(trained / "model/out_of_fold.tsv", sep="\t").groupby("gene")["fold"].first()
+    rows = rows[rows["gene"].isin(folds.index)]
+    own = rows["gene"].map(folds) == 2
+
+    def networks(name, labels):
+        table = rows.assign(label=labels, assay=rows["gene"], fitness=-labels)
+        path = saved(tmp_path, table, f"{name}.tsv")
+        options = f"--model={trained}/model", f"--cache={trained}/cache", "--workers=1"
+        assert precompute("train", path, f"--scans={path}", "-o", tmp_path / name, *options) == 0
+        weights = read_weights(tmp_path / name)
+        trees = [(tmp_path / name / f"site_trees_{fold}.ubj").read_bytes() for fold in range(5)]
+        return [(weights[f"missense_{i}"]["out.weight"].tolist(), x) for i, x in enumerate(trees)]
+
+    pairs = zip(
+        networks("a", rows["label"]),
+        networks("b", rows["label"].mask(own, 1 - rows["label"])),
+        strict=True,
+    )
+    assert [a == b for a, b in pairs] == [False, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "name", ["weights.safetensors", "site_trees_3.ubj", "records.h5", "model.json"]
+)
 def test_a_damaged_model_is_refused(trained, tmp_path, name):
     model = shutil.copytree(trained / "model", tmp_path / "model")
     (model / name).write_bytes((model / name).read_bytes()[:-9])

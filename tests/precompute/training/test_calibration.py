@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from annotator.genome.changes import Kind
-from annotator.scoring.tables import SCALE, Tables, to_logit, to_score
+from annotator.scoring.tables import NO_FOLD, SCALE, Tables, to_logit, to_score
 from precompute.recipes.default.cadd_join import fit_join
 from precompute.recipes.default.codebooks import fit_codebooks, quantise
 from precompute.training.calibration import points_table, required_ratio
 from precompute.training.metrics import auroc
+from precompute.training.reliability import Misses
 
 
 def two_normals(count, distance, rng):
@@ -38,6 +39,23 @@ def test_levels_start_near_their_true_likelihood_ratios_and_meet_them(kind):
         assert abs(threshold - required) < 0.5 and abs(np.log(pathogenic / benign)) > required
 
 
+def test_a_window_at_the_end_of_the_range_needs_only_its_share_of_the_population():
+    """The top 2% of the population scores over 0.9, where nearly all labels are pathogenic."""
+    population = np.r_[np.linspace(0, 5000, 9800), np.linspace(9000, SCALE, 200)].astype(int)
+    benign, pathogenic = np.linspace(0, 6000, 4000), np.linspace(9000, SCALE, 4000)
+    scores, labels = np.r_[benign, pathogenic].astype(int), np.repeat([0, 1], 4000)
+    assert points_table(Kind.MISSENSE, scores, labels, population, rounds=50)[SCALE] == 4
+
+
+def test_genes_are_pooled_to_tell_the_unreliable_ones():
+    rng = np.random.default_rng(0)
+    rates, labels = rng.beta(0.5, 10, 3000), rng.integers(1, 100, 3000)
+    rule = Misses.fit(rng.binomial(labels, rates), labels)
+    assert rule == pytest.approx((0.5, 10), rel=0.15)
+    missed, pathogenic = np.array([(0, 0), (0, 1), (1, 30), (3, 100), (2, 4), (20, 100)]).T
+    assert rule.unreliable(missed, pathogenic).tolist() == [False] * 4 + [True] * 2
+
+
 def test_a_score_that_knows_nothing_earns_no_points():
     rng = np.random.default_rng(0)
     scores, labels = rng.integers(SCALE, size=5000), rng.integers(2, size=5000)
@@ -54,10 +72,14 @@ def test_the_join_adds_independent_evidence_and_never_falls():
     rng = np.random.default_rng(0)
     labels, logits = two_normals(20_000, 1.5, rng)
     scores, phred = to_score(logits), rng.normal(18 + 8 * labels, 5).clip(0)
-    tables = Tables(None, None, fit_join(scores, phred, labels, 0.5), None)
+    tables = Tables(None, np.empty(0), fit_join(scores, phred, labels, 0.5), None)
     best = auroc(labels, logits + (phred - 22) * 8 / 25)
-    assert auroc(labels, tables.with_cadd(scores, phred)) > best - 0.002
-    assert (np.diff(tables.with_cadd(np.full(99, 5000), np.arange(99.0))) >= 0).all()
+    assert (
+        auroc(labels, tables.with_cadd(scores, phred, np.full(len(scores), NO_FOLD))) > best - 0.002
+    )
+    assert (
+        np.diff(tables.with_cadd(np.full(99, 5000), np.arange(99.0), np.full(99, NO_FOLD))) >= 0
+    ).all()
 
 
 def test_codebooks_keep_logits_that_they_were_not_fitted_on():

@@ -4,8 +4,10 @@ import pytest
 
 from annotator.errors import InputError
 from annotator.genome.changes import Change
+from annotator.genome.transcripts import Transcripts
 from precompute.sources.labels import read_labelled
 from precompute.training import splits
+from precompute.training.families import Families
 from tests.builders.training import INDEX
 
 
@@ -27,7 +29,8 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
     held_out = _table(tmp_path, "7 117559591 TCTT T 1 abc test")  # another spelling of F508del
 
     def kept(tables, held=(), families=None):
-        return set(splits.training_rows(tables, held, families or {})["change"])
+        groups = Families(Transcripts.of_stores(), families or {}, tables)
+        return set(splits.Splits(tables, groups).labelled(held)["change"])
 
     tp53 = {Change(174, "R", "H"), Change(247, "R", "Q")}  # R273H is labelled both ways
     assert kept([first, second]) == tp53 | {Change(507, "F", "")}
