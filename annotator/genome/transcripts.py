@@ -108,6 +108,11 @@ class Transcripts:
         first, *others = (file["codons"] for file in self._files)
         return np.concatenate([first, *others]) if others else first
 
+    def nuclear_digests(self) -> set[str]:
+        """Gives the digests of the proteins that the mitochondrion does not encode."""
+        is_nuclear = self.codons[self.first_codons] & MITOCHONDRIAL_CODON == 0
+        return set(self.digests[is_nuclear].astype(str).tolist())
+
     def _codons(self, transcript: int) -> Array:
         first = self.first_codons[transcript]
         return self.codons[first : first + self.codon_counts[transcript]]

@@ -146,7 +146,8 @@ class DefaultModel:
             )
 
     def plan(self, path: Path, requests: Requests, bench: Workbench, store: Destination) -> Plan:
-        human = set(store.transcripts.digests.astype(str))
+        # The priors and rules behind the points are those of nuclear genes.
+        human = store.transcripts.nuclear_digests()
 
         def calibrated(inputs: Inputs) -> bool:
             covered = self.coverage is None or self.coverage.covers(inputs)
