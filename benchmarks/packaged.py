@@ -13,7 +13,7 @@ from annotator import cli
 from annotator.genome.gene_facts import PACKAGED_FACTS
 from annotator.names.synonyms import PACKAGED_SYNONYMS
 from precompute.sources.label_tables import read_table
-from precompute.sources.placing import SUBSTITUTION
+from precompute.sources.placing import NAMED_CHANGE
 from precompute.transcripts.gene_facts import write_gene_facts
 from precompute.transcripts.synonyms import write_synonyms
 
@@ -48,7 +48,7 @@ def scans(data: Path) -> pd.DataFrame:
     sure = pd.to_numeric(folding["ci_width"], errors="coerce") <= 0.5
     folding = folding[sure & (folding["in_proteingym"] == "0")]
     folding = folding.assign(assay=folding["domain"], fitness=folding["delta_g"])
-    return pd.concat([gym, folding])[["assay", *SUBSTITUTION, "fitness"]]
+    return pd.concat([gym, folding])[["assay", *NAMED_CHANGE, "fitness"]]
 
 
 def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:

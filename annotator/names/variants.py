@@ -43,7 +43,7 @@ def checked(protein: str, change: Change) -> Change | None:
     return None if change.ref == change.alt or "*" in change.alt or not change.start else change
 
 
-def _residues_changed(protein: str, written: str) -> Change | None:
+def residues_changed(protein: str, written: str) -> Change | None:
     return checked(protein, hgvs.parse(written, protein).trimmed())
 
 
@@ -88,7 +88,7 @@ class Names:
         name, written = parts
         try:
             if protein := self._stored(name):
-                change = _residues_changed(protein, written)
+                change = residues_changed(protein, written)
                 on_it = ProteinChange(NO_TRANSCRIPT, protein, change) if change else None
                 return Named(assembly, change=on_it)
         except InputError as error:
@@ -107,7 +107,7 @@ class Names:
         places = (self._placed(transcript, x) for x in sorted(ASSEMBLIES, key=assembly.__ne__))
         if is_coding(written):
             return read_coding(written, self._index, transcript, places)
-        change = _residues_changed(self._index.protein(transcript), written)
+        change = residues_changed(self._index.protein(transcript), written)
         if not change:
             return Named(assembly, transcript=transcript)
         start = 3 * change.start

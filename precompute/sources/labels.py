@@ -10,7 +10,7 @@ from annotator.errors import InputError
 from annotator.genome.transcripts import Transcripts
 from annotator.spreadsheets import cells, layout
 from precompute.sources.label_tables import parsed, read_table
-from precompute.sources.placing import ALLELE, PROTEIN_CHANGE, SUBSTITUTION, place
+from precompute.sources.placing import ALLELE, NAMED_CHANGE, PROTEIN_CHANGE, place
 from precompute.sources.proteingym import read_proteingym
 
 _LABELS = {"0": 0, "benign": 0, "1": 1, "pathogenic": 1}
@@ -46,7 +46,7 @@ def read_variants(index: Transcripts, path: Path) -> pd.DataFrame:
     """Reads a table, or ProteinGym's clinical zip, and gives its rows as `place` does."""
     if path.suffix.lower() == ".zip":
         return place(index, read_proteingym(index, path))
-    table = read_table(path, ALLELE, PROTEIN_CHANGE, SUBSTITUTION)
+    table = read_table(path, ALLELE, PROTEIN_CHANGE, NAMED_CHANGE)
     if "build" not in table:
         table = table.rename(columns={"assembly": "build"})
 

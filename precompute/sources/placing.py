@@ -1,26 +1,26 @@
 """Places the rows of a table of variants on the proteins of the transcript index."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 
+from annotator.errors import InputError
 from annotator.genome.alleles import Alleles
 from annotator.genome.changes import Change, ProteinChange
 from annotator.genome.contigs import ASSEMBLIES, locus
 from annotator.genome.effects import find_effects
 from annotator.genome.sequences import AMINO_ACIDS, digest
 from annotator.genome.transcripts import Transcripts
-from annotator.names.variants import checked
+from annotator.names.variants import checked, residues_changed
 from annotator.support.arrays import Array
 from precompute.sources.matching import residue_map
 
 ALLELE = ["chrom", "pos", "ref", "alt"]
 PROTEIN_CHANGE = ["wt_seq", "aa_start", "aa_ref", "aa_alt"]
-SUBSTITUTION = ["transcript", "protein_change"]
-_SUBSTITUTION = re.compile(rf"(?:P\.)?([{AMINO_ACIDS}])(\d{{1,6}})([{AMINO_ACIDS}])")
+NAMED_CHANGE = ["transcript", "protein_change"]
 FLANK = 2  # residues that two isoforms must share around a change
 _residue_map = lru_cache(64)(residue_map)
 
@@ -64,16 +64,13 @@ def _by_sequence(
     return None
 
 
-def _on_transcript(index: Transcripts, numbers: Sequence[int], text: str) -> ProteinChange | None:
-    """Places a substitution such as R175H, if the transcript has that residue there."""
-    if not (match := _SUBSTITUTION.fullmatch(text.upper())) or match[1] == match[3]:
-        return None
-    change = Change(int(match[2]) - 1, match[1], match[3])
+def _on_transcript(index: Transcripts, numbers: Sequence[int], name: str) -> ProteinChange | None:
+    """Places a change such as R175H on the first transcript that has its residues there."""
     for number in numbers:
         protein = index.protein(number)
-        # Any change of the first residue loses the start codon.
-        if change.start > 0 and protein.startswith(change.ref, change.start):
-            return ProteinChange(number, protein, change)
+        with suppress(InputError):
+            if change := residues_changed(protein, name):
+                return ProteinChange(number, protein, change)
     return None
 
 
@@ -101,9 +98,9 @@ def place(index: Transcripts, table: pd.DataFrame) -> pd.DataFrame:
                 transcripts = encoding(sequence) or index.named(row.get("gene", ""))
                 change = Change(int(start) - 1, ref, alt)
                 placed[i] = _by_sequence(index, transcripts, sequence, change)
-    if set(SUBSTITUTION) <= set(table):
+    if set(NAMED_CHANGE) <= set(table):
         transcripts_named = cache(index.named)
-        for i, (name, text) in enumerate(table[SUBSTITUTION].to_numpy().tolist()):
+        for i, (name, text) in enumerate(table[NAMED_CHANGE].to_numpy().tolist()):
             if not placed.get(i):
                 placed[i] = _on_transcript(index, transcripts_named(name), text)
     rows = [placed.get(i) for i in range(len(table))]

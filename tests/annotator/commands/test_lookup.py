@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -238,6 +239,9 @@ def test_a_long_protein_fits_a_page_with_its_labels_domains_and_thresholds(looku
     texts = {each.text for each in svg.iter(f"{SVG}text")}
     assert {"p.Cys61Gly", "p.Arg1699Trp", "RING-type zinc finger", "+1", "-4"} <= texts
     assert len(svg.findall(f".//{SVG}rect[@class='mark']")) == 2
+    assert (
+        len({x.get("fill-opacity") for x in svg.iterfind(f".//{SVG}rect[@class='conserved']")}) > 9
+    )
 
 
 def test_the_matrix_and_the_explanation_agree_with_single_lookups(lookup, tmp_path):
@@ -255,6 +259,8 @@ def test_the_matrix_and_the_explanation_agree_with_single_lookups(lookup, tmp_pa
     assert row["rank_in_protein"] == f"above {share}% of its substitutions"
     assert (row["residue"], row["domain"]) == ("61 of 1863", "RING-type zinc finger")
     assert "structure P38398" in row["scored_from"]
+    assert row["conservation"] == "invariant in orthologues"  # it binds zinc
+    assert re.fullmatch(r"\d+ pathogenic and \d+ benign, AUROC 0\.\d\d.*", row["known_variants"])
     assert "Fanconi anemia, complementation group S (AR)" in row["diseases"]
 
 

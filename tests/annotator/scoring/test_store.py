@@ -1,6 +1,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from annotator import Annotator, InputError, cli
 from annotator.genome.changes import Change
 from annotator.genome.sequences import digest
+from annotator.scoring.records import Record
 from annotator.scoring.store import Store, key_of
 from precompute.stores.merging import merge, verify
 from precompute.stores.writer import Origin, writing
@@ -141,3 +143,43 @@ def test_any_fasta_id_can_be_looked_up(tmp_path, capsys, name):
     for given in [variant, name, f"--plot={tmp_path}/p.svg"], [f"--table={tmp_path}/list.txt"]:
         assert cli.run(["lookup", f"--store={store}", *given]) == 0
         assert f"\t{expected:.4f}\t" in capsys.readouterr().out
+
+
+def test_each_protein_is_scored_with_the_tables_of_its_own_fold(tmp_path):
+    def answers(name, own_tables, fold):
+        with writing(tmp_path / name, Origin(own_tables, "random numbers")) as writer:
+            writer.add([scored(PROTEIN, names=["mine"], record=Record(fold))])
+            writer.finish()
+        return Annotator(tmp_path / name).score_many(["mine:p.W4del", "mine:p.W4A"], [25, 25])
+
+    plain, factors = tables(), np.array([1, 2, 3])[:, None, None]
+    weights, joins = plain.indel_weights * factors, plain.cadd_join * factors
+    stacked, seen = replace(plain, indel_weights=weights, cadd_join=joins), set()
+    for fold in (0, 1, -1):
+        alone = replace(plain, indel_weights=weights[fold], cadd_join=joins[fold])
+        deletion, missense = found = answers(f"stacked{fold}", stacked, fold)
+        assert found == answers(f"alone{fold}", alone, -1)
+        seen |= {deletion.shine, missense.gae_cadd}
+    assert len(seen) == 6
+
+
+@pytest.mark.parametrize(("points", "kept", "note"), [(-2, None, "unreliable_gene"), (2, 2, None)])
+def test_an_unreliable_gene_loses_only_its_benign_missense_points(tmp_path, points, kept, note):
+    proteins = [scored(PROTEIN, record=Record(unreliable=1)), scored(OTHER)]
+    merged = tmp_path / "merged"
+    assert (
+        cli.run(
+            [
+                "precompute",
+                "merge",
+                f"--store={merged}",
+                str(write_store(tmp_path / "a", proteins, points)),
+            ]
+        )
+        == 0
+    )
+    annotator = Annotator(merged)
+    found = annotator.score_sequence(PROTEIN, 4, "W", "A")
+    assert (found.acmg, found.note) == (kept, note) and found.gae is not None
+    assert annotator.score_sequence(PROTEIN, 4, "W", "").acmg == points
+    assert annotator.score_sequence(OTHER, 2, "S", "A").acmg == points

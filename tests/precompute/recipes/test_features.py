@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 
 from annotator.errors import InputError
 from annotator.genome.sequences import encode
+from precompute.esm.axes import STEPS, Axes
 from precompute.esm.embeddings import Embeddings
 from precompute.recipes.conservation import conservation
 from precompute.recipes.default.contact_graph import Graph
@@ -13,8 +15,9 @@ from precompute.recipes.default.features import features_of
 from precompute.recipes.default.model import DefaultModel
 from precompute.recipes.default.paralogues import Paralogues
 from precompute.recipes.default.profile import Profiler
-from precompute.sources.inputs import ROW_CODES, UNKNOWN
+from precompute.sources.inputs import GAP, ROW_CODES, UNKNOWN, Sources
 from precompute.support.machine import Machine
+from tests.builders.paths import DATA, needs_data
 from tests.builders.training import SMALLEST, inputs_of, protein_of_gene
 
 
@@ -51,3 +54,28 @@ def test_a_model_reads_its_features_by_name(trained):
     assert found.substitutes[3, encode("AW"), 0].tolist() == [4, -3]
     with pytest.raises(InputError, match="feature of_the_future: upgrade"):
         features_of(profile, model.autoencoder, names._replace(sites=["of_the_future"]))
+
+
+@needs_data
+def test_packaged_facts_are_those_of_the_contacts_and_the_alignment(packaged):
+    protein = protein_of_gene("SOD1")
+    inputs = Sources(
+        [protein], [DATA / "structures/contacts.h5"], [DATA / "alignments"], print
+    ).inputs(protein)
+    facts = packaged.scorer.residue_facts(protein)
+    distant = [pair for pair in inputs.contacts.tolist() if pair[1] - pair[0] > 4]
+    for at, residue in enumerate(encode(protein).tolist()):
+        others = {code for code in inputs.orthologues[:, at].tolist() if code < GAP} - {residue}
+        assert facts.others[at] == len(others)
+        assert facts.contacts[at] == min(14, sum(at in pair for pair in distant))
+
+
+def test_axes_are_the_principal_components_of_what_the_residue_does_not_explain():
+    rng = np.random.default_rng(0)
+    residues, hidden = rng.integers(20, size=4000).astype(np.uint8), rng.normal(size=(4000, 1))
+    noise = rng.normal(size=(4000, 8)) + hidden * 2
+    vectors = (noise + rng.normal(0, 9, (20, 8))[residues]).astype(np.float32)
+    codes = Axes.fit(vectors, residues).codes(vectors, residues)
+    expected = PCA(1).fit_transform(noise)[:, 0]
+    assert abs(np.corrcoef(codes[:, 0], expected)[0, 1]) > 0.98
+    assert codes.std(0) == pytest.approx(STEPS, rel=0.05)

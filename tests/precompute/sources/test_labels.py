@@ -7,7 +7,7 @@ import pytest
 from annotator.errors import InputError
 from annotator.genome.changes import Change
 from precompute.recipes.catalogue import read_model
-from precompute.sources.labels import read_labelled
+from precompute.sources.labels import read_labelled, read_scans
 from tests.builders.structures import random_protein
 from tests.builders.training import INDEX, labelled_rows, precompute, protein_of_gene
 
@@ -20,6 +20,24 @@ def proteingym_zip(folder, tables):
             header = ",protein,protein_sequence,mutant,mutated_sequence,DMS_bin_score"
             archive.writestr(f"substitutions/NP_{number}.csv", "\n".join([header, *lines]))
     return folder / "clinical.zip"
+
+
+def test_a_scan_is_placed_by_transcript_however_its_changes_are_spelt(tmp_path):
+    rows = ["R175H;-1,5", "p.Arg175His;0,25", "r175h;2", "G175H;1", "R175X;1", "R175W;NA"]
+    lines = ["Assay;Transcript;Protein change;Fitness", *(f"a;NM_000546;{row}" for row in rows)]
+    (tmp_path / "scan.csv").write_text("\r\n".join(lines))
+    table = read_scans(INDEX, tmp_path / "scan.csv")
+    assert table["change"].tolist()[:4] == [Change(174, "R", "H")] * 3 + [None]
+    assert table["fitness"].tolist() == [-1.5, 0.25, 2, 1, 1]
+
+
+@pytest.mark.parametrize("weight", ["0", "2", "high", "inf"])
+def test_a_weight_must_lie_above_0_and_up_to_1(tmp_path, weight):
+    (tmp_path / "in.csv").write_text(
+        f"transcript,protein_change,label,weight\nTP53,R175H,1,{weight}"
+    )
+    with pytest.raises(InputError, match=f"line 2: .*{weight}"):
+        read_labelled(INDEX, tmp_path / "in.csv")
 
 
 def test_proteingyms_clinical_zip_is_read_on_any_isoform(tmp_path):

@@ -4,7 +4,6 @@ import pytest
 
 from annotator.errors import InputError
 from annotator.genome.changes import Change
-from annotator.genome.transcripts import Transcripts
 from precompute.sources.labels import read_labelled
 from precompute.training import splits
 from precompute.training.families import Families
@@ -29,7 +28,7 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
     held_out = _table(tmp_path, "7 117559591 TCTT T 1 abc test")  # another spelling of F508del
 
     def kept(tables, held=(), families=None):
-        groups = Families(Transcripts.of_stores(), families or {}, tables)
+        groups = Families(INDEX, families or {}, tables)
         return set(splits.Splits(tables, groups).labelled(held)["change"])
 
     tp53 = {Change(174, "R", "H"), Change(247, "R", "Q")}  # R273H is labelled both ways
@@ -41,3 +40,20 @@ def test_nothing_of_a_test_family_or_a_held_out_table_is_trained_on(tmp_path):
     with pytest.raises(InputError, match="both 'ABC' and 'abc'"):
         kept([unnamed], families={"TP53": "ABC"})
     assert kept([_table(tmp_path, f"{r175h} 1 NA", f"{f508del} 1 NA test.")]) == kept([unnamed])
+
+
+def test_families_are_joined_through_shared_genes_and_identical_proteins(tmp_path):
+    table = _table(tmp_path, "17 7675088 C T 1 p53 train")
+    families = Families(INDEX, {"TP53": "tumour", "TP63": "tumour", "TP73": "p53"}, [table])
+    assert {families.of_gene(gene) for gene in ("TP53", "TP63", "tp73")} == {"p53"}
+    assert families.of_gene("HBA1") == families.of_gene("HBA2") != families.of_gene("HBB")
+
+
+def test_test_families_are_marked_when_they_are_trained_on(tmp_path):
+    table = _table(tmp_path, "17 7675088 C T 1 p53 test", "11 5227002 T A 1 globin train")
+    split = splits.Splits([table], Families(INDEX, {}, [table]), with_test=True)
+    assert split.labelled()[["family", "test"]].to_numpy().tolist() == [
+        ["p53", True],
+        ["globin", False],
+    ]
+    assert split.population([table])["family"].tolist() == ["globin"]
