@@ -197,7 +197,7 @@ def train_autoencoder(examples: Sequence[Example], epochs: int) -> Autoencoder:
     model.usual = torch.from_numpy(seen / asked).float().logit(1e-4)
 
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(epochs)])
-    sizes = np.cumsum([min(len(examples[i].residues), CROP) for i in order])
+    sizes = np.cumsum([min(len(examples[i].residues), CROP) for i in order.tolist()])
     batches = np.split(order, np.flatnonzero(np.diff(sizes // BATCH_RESIDUES)) + 1)
 
     def loss(batch: Array) -> Tensor:

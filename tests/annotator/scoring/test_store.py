@@ -96,11 +96,11 @@ def test_entries_for_single_variants_win_over_rows(tmp_path):
 def test_a_newer_format_asks_for_an_upgrade(store, tmp_path):
     copy = shutil.copytree(store, tmp_path / "copy")
     manifest = json.loads((store / "manifest.json").read_text())
-    (store / "manifest.json").write_text(json.dumps(manifest | {"format": 3}))
+    (store / "manifest.json").write_text(json.dumps(manifest | {"format": 99}))
     with h5py.File(next(copy.glob("part-*")), "r+") as file:
-        file.attrs["format"] = 3
+        file.attrs["format"] = 99
     for path in (store, copy):
-        with pytest.raises(InputError, match=r"format 3.*upgrade"):
+        with pytest.raises(InputError, match=r"format 99.*upgrade"):
             Store(path)
 
 

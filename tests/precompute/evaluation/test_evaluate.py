@@ -1,28 +1,32 @@
 """What `evaluate` measures, and what it refuses to."""
 
+import numpy as np
 import pandas as pd
 
+from annotator.genome.sequences import digest
+from precompute.stores.writer import Origin, writing
+from tests.builders.stores import scored, tables
 from tests.builders.training import labelled_rows, precompute, saved
 
 
-def test_a_models_own_training_labels_are_left_out(trained, tmp_path, capsys):
+def test_the_labels_that_a_stores_heads_saw_are_left_out(tmp_path, capsys):
     rows = labelled_rows()
     seen, unseen = (rows[rows["split"] == split][:64] for split in ("train", "test"))
     both = saved(tmp_path, pd.concat([seen, unseen]).drop(columns="split"))
-    store = f"--store={tmp_path}/store"
-    assert precompute("build", store, f"--model={trained}/model", f"--variants={both}") == 0
+    proteins = seen["wt_seq"].iloc[0], unseen["wt_seq"].iloc[0]
+    origin = Origin(tables(), "random numbers", np.array([digest(proteins[0])], "S32"))
+    with writing(tmp_path / "store", origin) as writer:
+        writer.add(map(scored, proteins))
     for options, count in ((), 60), (["--include-trained"], 120):
-        assert precompute("evaluate", both, store, *options) == 0
+        assert precompute("evaluate", both, f"--store={tmp_path}/store", *options) == 0
         out, err = capsys.readouterr()
         assert f"missense\tGAE\t{count}\t" in out and ("left out 64 rows" in err) == (not options)
 
 
-def test_the_packaged_store_knows_its_training_proteins(tmp_path, capsys):
-    (tmp_path / "in.csv").write_text(
-        "chrom,pos,ref,alt,label\n7,117559590,ATCT,A,1\n7,117559479,G,A,0"
-    )
-    assert precompute("evaluate", tmp_path / "in.csv") == 1
-    assert "left out 2 rows" in capsys.readouterr().err
+def test_the_packaged_store_can_be_measured_on_any_known_variant(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("transcript,protein_change,label\nTP53,R175H,1\nTP53,P72R,0")
+    assert precompute("evaluate", tmp_path / "in.csv") == 0
+    assert "missense\tGAE\t2\t2\t1\t" in capsys.readouterr().out
 
 
 def test_a_store_without_a_record_of_its_training_needs_a_test_split(known_store, tmp_path, capsys):

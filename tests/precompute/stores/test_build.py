@@ -19,7 +19,7 @@ from tests.builders.training import files_of, killed, precompute, protein_of_gen
 from tests.builders.vcfs import vcf
 
 PROTEINS = {f"P{n}": "M" + random_protein(40 + n, n) for n in range(5)}
-WITHOUT_HOMOLOGUES = "XXX", "YYY"
+WITHOUT_HOMOLOGUES = "ANXA2R", "C11orf97"
 
 
 @pytest.fixture
