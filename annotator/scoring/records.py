@@ -22,6 +22,10 @@ class Record(NamedTuple):
     unreliable: int = 0  # 1 if its missense variants earn no benign points
 
 
+# The columns of those two fields, where records are the rows of an array.
+FOLD, UNRELIABLE = map(Record._fields.index, ("fold", "unreliable"))
+
+
 class ResidueFacts(NamedTuple):
     """Two counts for each residue, from 0 to MOST, or UNKNOWN."""
 

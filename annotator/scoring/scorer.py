@@ -85,7 +85,7 @@ class Scorer:
         wanted = ~np.isnan(phred) & (scores.with_cadd[rows] == NO_SCORE)
         for number, store in enumerate(self.stores):
             here = wanted & (scores.store[rows] == number)
-            folds = store.folds(scores.key[rows[here]].tolist())
+            folds = store.folds(scores.key[rows[here]])
             joined = store.tables.with_cadd(scores.score[rows[here]], phred[here], folds)
             scores.with_cadd[rows[here]] = joined
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from annotator.errors import InputError
 from annotator.genome.changes import Change, Kind
 from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest, encode
-from annotator.scoring.records import Record
+from annotator.scoring.records import FOLD, UNRELIABLE, Record
 from annotator.scoring.tables import NO_FOLD, NO_SCORE, Tables, indel_sites, indel_terms
 from annotator.support import hdf5
 from annotator.support.arrays import Array, among
@@ -50,8 +50,8 @@ class Part:
         self.tracks = {n: self.file.lazy(n) for n in SCORE_TRACKS if n in self.file}
 
     @cached_property
-    def first_row_of(self) -> dict[int, int]:
-        return dict(zip(self.keys.tolist(), self.first_rows.tolist(), strict=True))
+    def slot_of(self) -> dict[int, int]:
+        return {key: slot for slot, key in enumerate(self.keys.tolist())}
 
     @cached_property
     def slot_of_name(self) -> dict[bytes, int]:
@@ -60,10 +60,10 @@ class Part:
         return dict(zip(self.file["name"].tolist(), self.file["name_slot"].tolist(), strict=True))
 
     def find(self, keys: Array) -> tuple[Array, Array]:
-        """Says which of the keys are here, and gives those proteins' first rows."""
+        """Says which of the keys are here, and gives those proteins' slots."""
         slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         (here,) = (self.keys[slots] == keys).nonzero()
-        return here, self.first_rows[slots[here]]
+        return here, slots[here]
 
     @cached_property
     def uncalibrated(self) -> Array:
@@ -121,21 +121,23 @@ class Store:
             keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
         return keys
 
-    @cached_property
-    def _records(self) -> dict[int, list[int]]:
-        columns = ((part.keys.tolist(), part.records.tolist()) for part in self.parts)
-        return {key: row for keys, rows in columns for key, row in zip(keys, rows, strict=True)}
-
     def record(self, key: int) -> Record:
-        return Record(*self._records.get(key, ()))
+        for part in reversed(self.parts):
+            if key in part.slot_of:
+                return Record(*part.records[part.slot_of[key]].tolist())
+        return Record()
 
-    def folds(self, keys: Iterable[int]) -> Array:
-        return np.array([self._records.get(key, (NO_FOLD,))[0] for key in keys], int)
+    def folds(self, keys: Array) -> Array:
+        folds = np.full(len(keys), NO_FOLD)
+        for part in self.parts:
+            here, slots = part.find(keys)
+            folds[here] = part.records[slots, FOLD]
+        return folds
 
     @cached_property
     def unreliable(self) -> Array:
         """The keys of the proteins whose missense variants earn no benign points, in order."""
-        flagged = [part.keys[Record(*part.records.T).unreliable > 0] for part in self.parts]
+        flagged = [part.keys[part.records[:, UNRELIABLE] > 0] for part in self.parts]
         return np.sort(np.concatenate([np.empty(0, np.uint64), *flagged]))
 
     @cached_property
@@ -157,19 +159,19 @@ class Store:
 
     def source(self, protein: str) -> str | None:
         """Says what a protein that has scores here was scored from."""
-        key = np.array([key_of(protein)], np.uint64)
+        key = key_of(protein)
         for part in reversed(self.parts):
-            if "missense" in part.tracks and len(part.find(key)[0]):
-                return str(part.sources[part.keys.searchsorted(key[0])].decode())
+            if "missense" in part.tracks and key in part.slot_of:
+                return str(part.sources[part.slot_of[key]].decode())
         return None
 
     def substitutions(self, keys: Array, position: Array, ref: Array, alt: Array) -> Array:
         """Gives two rows: each one's score, and its score with CADD if an entry fixes that."""
         scores = np.full((2, len(keys)), NO_SCORE, np.int16)
         for part in self.parts:
-            here, first = part.find(keys)
+            here, slots = part.find(keys)
             if len(here) and "missense" in part.tracks:
-                codes = part.tracks["missense"][first + position[here]]
+                codes = part.tracks["missense"][part.first_rows[slots] + position[here]]
                 scores[0, here] = self.tables.substitutions(codes, ref[here], alt[here])
         if self.entries:
             for i, key in enumerate(keys.tolist()):
@@ -180,8 +182,8 @@ class Store:
     def rows(self, track: str, key: int, sites: range) -> Array | None:
         """Gives a protein's rows of a track at some residues, if the store has them."""
         for part in reversed(self.parts):
-            first = part.first_row_of.get(key)
-            if first is not None and track in part.tracks:
+            if key in part.slot_of and track in part.tracks:
+                first = part.first_rows.item(part.slot_of[key])
                 return part.tracks[track].span(first + sites.start, first + sites.stop)
         return None
 
@@ -207,7 +209,7 @@ class Store:
                     indels.append((i, kind, indel_terms(change, protein, tracks)))
         if indels:
             rows, kinds, terms = zip(*indels, strict=True)
-            folds = self.folds(changes[row][0] for row in rows)
+            folds = self.folds(np.array([changes[row][0] for row in rows], np.uint64))
             scores[list(rows)] = self.tables.indels(kinds, terms, folds)
         return scores
 

@@ -5,7 +5,7 @@ import os
 
 def usable_cores() -> int:
     """A scheduler or a container may allow fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def default_threads() -> int:
