@@ -17,7 +17,7 @@ from precompute.sources.placing import NAMED_CHANGE
 from precompute.transcripts.gene_facts import write_gene_facts
 from precompute.transcripts.synonyms import write_synonyms
 
-LANGUAGE_MODEL = "facebook/esm2_t12_35M_UR50D"
+LANGUAGE_MODEL = "facebook/esm2_t30_150M_UR50D"
 # The later tables are not filtered by review status, so their labels are noisier.
 WEIGHTS = {"clinvar": 1.0, "clinvar_2025": 0.5, "humsavar": 0.2}
 
