@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-import numpy as np
 import pandas as pd
 
 from annotator import Annotation, Annotator
 from annotator.genome.changes import Kind
 from annotator.genome.transcripts import Transcripts
-from annotator.scoring.tables import SCALE
-from benchmarks.packaged import WEIGHTS, gene_families, scans
+from annotator.scoring.tables import NO_POINTS, SCALE
+from benchmarks.labelled import MissenseLabels
+from benchmarks.packaged import scans
 from benchmarks.summaries import lead, mean_with_interval, shares, withheld_unread
-from precompute.evaluation.comparisons import compare, evidence, measured_scorer, with_scores
+from precompute.evaluation.comparisons import (
+    compare,
+    evidence,
+    measured_scorer,
+    untrained_rows,
+    with_scores,
+)
 from precompute.sources.label_tables import read_table
 from precompute.sources.labels import held_out_split, read_labelled, read_variants
 from precompute.sources.placing import place
 from precompute.training import splits
 from precompute.training.calibration import VERY_STRONG
-from precompute.training.families import Families
 
 RARE = 0.001  # an allele frequency
 
@@ -37,6 +42,10 @@ class Benchmark:
 
     def _labels(self, name: str) -> pd.DataFrame:
         return read_labelled(self.index, self.data / f"{name}.tsv.gz")
+
+    def _untrained(self, name: str) -> pd.DataFrame:
+        """Gives the rows in proteins whose labels no heads saw: all, if they are cross-fitted."""
+        return with_scores(self.scorer, untrained_rows(self.scorer, self._labels(name)))
 
     def _test(self, name: str) -> pd.DataFrame:
         return with_scores(self.scorer, held_out_split(self._labels(name)))
@@ -63,34 +72,29 @@ class Benchmark:
         show("Coverage", pd.DataFrame(rows).fillna(0))
 
     def missense(self) -> None:
-        table = with_scores(self.scorer, self._labels("missense/clinvar"))
+        table = self._untrained("missense/clinvar")
         rivals = [["alphamissense"], ["GAE_CADD", "cadd_phred"]]
         rivals.append(["GAE_CADD", "cadd_phred", "alphamissense", "revel"])
-        for title, part in ("all families", table), ("test families", held_out_split(table)):
+        for title, part in ("untrained proteins", table), ("test families", held_out_split(table)):
             show(f"Missense, {title}", pd.concat(compare(part, ["GAE", *each]) for each in rivals))
             show("Its lead over AlphaMissense", lead(part, "GAE", "alphamissense"))
 
     def evidence(self) -> None:
-        """On all the missense labels, by protein change, so that no splice rule acts."""
-        tables = [self._labels(f"missense/{name}") for name in WEIGHTS]
-        families = Families(self.index, dict(gene_families(self.data).to_numpy()), tables)
-        table = splits.Splits(tables, families, with_test=True).labelled().assign(placed_on="")
-        served = with_scores(self.scorer, table[table["kind"] == Kind.MISSENSE])
-        served = served[served["GAE"].notna()]
+        """On all the missense labels that the heads never saw."""
+        labels = MissenseLabels(self.data, self.scorer).unseen()
+        labels = labels.assign(GAE=labels["score"] / SCALE)
+        served = labels.assign(VA_ACMG=labels["points"].where(labels["points"] != NO_POINTS))
         thresholds = self.scorer.stores[0].tables.points[Kind.MISSENSE]
-        earned = served.assign(VA_ACMG=thresholds[np.rint(served["GAE"] * SCALE).astype(int)])
+        earned = labels.assign(VA_ACMG=thresholds[labels["score"]])
+        unread = earned.assign(VA_ACMG=earned["VA_ACMG"].mask(withheld_unread(earned)))
+        show("Missense, all unseen labels", compare(labels, ["GAE"]))
         show("Thresholds", self._thresholds())
         show("Missense evidence, test families", evidence(earned[earned["test"]]))
         show("Missense evidence, rare variants", evidence(self._rare(earned)))
-        unread = earned.assign(VA_ACMG=earned["VA_ACMG"].mask(withheld_unread(earned)))
         rows = [
-            {
-                "points": name,
-                "families": part,
-                **shares(each[each["test"]] if part == "test" else each),
-            }
+            {"points": name, "families": title, **shares(part)}
             for name, each in (("without the rule", earned), ("unread", unread), ("served", served))
-            for part in ("all", "test")
+            for title, part in (("all", each), ("test", each[each["test"]]))
         ]
         show("Shares of the labels", pd.DataFrame(rows))
 
@@ -117,9 +121,9 @@ class Benchmark:
 
     def indels(self) -> None:
         clinvar, cannon = self._test("indels/clinvar2026"), self._test("indels/cannon2023")
-        every = with_scores(self.scorer, self._labels("indels/clinvar2026"))
+        every = self._untrained("indels/clinvar2026")
         tests = [
-            ("clinvar2026, all families", every, ["indelvar_oof"]),
+            ("clinvar2026, untrained proteins", every, ["indelvar_oof"]),
             ("clinvar2026", clinvar, ["indelvar_oof"]),
             ("DDD", cannon[cannon["ddd_novel"] == "1"], []),
             ("DDD", cannon[cannon["ddd_novel"] == "1"], ["cadd", "vest_indel", "provean"]),

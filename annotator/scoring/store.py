@@ -168,9 +168,9 @@ class Store:
     def substitutions(self, keys: Array, position: Array, ref: Array, alt: Array) -> Array:
         """Gives two rows: each one's score, and its score with CADD if an entry fixes that."""
         scores = np.full((2, len(keys)), NO_SCORE, np.int16)
-        for part in self.parts:
+        for part in (each for each in self.parts if "missense" in each.tracks):
             here, slots = part.find(keys)
-            if len(here) and "missense" in part.tracks:
+            if len(here):
                 codes = part.tracks["missense"][part.first_rows[slots] + position[here]]
                 scores[0, here] = self.tables.substitutions(codes, ref[here], alt[here])
         if self.entries:

@@ -22,7 +22,7 @@ from precompute.recipes.default.feature_names import FORMAT_1, FeatureNames
 from precompute.recipes.default.features import features_of
 from precompute.recipes.default.heads import Heads, tree_files
 from precompute.recipes.default.indel_head import residue_table
-from precompute.recipes.default.profile import Profiler
+from precompute.recipes.default.profile import Profiler, residue_facts
 from precompute.recipes.default.trainer import Trainer, check_labels, variants_of
 from precompute.recipes.protocol import Destination, Labels, Workbench
 from precompute.sources.inputs import Input, Inputs
@@ -62,7 +62,7 @@ class DefaultModel:
     autoencoder: Autoencoder
     heads: Heads
     tables: Tables
-    records: dict[str, Record]  # by digest, of the proteins that are in a fold
+    records: dict[str, Record]  # by digest, of the proteins in labelled families
     coverage: Coverage | None  # a model of format 1 does not record it
     training: Training
     by_variant: ClassVar[bool] = False
@@ -129,7 +129,7 @@ class DefaultModel:
             raise InputError(f"{path} is a model of the recipe {recipe}, not of the default one")
         with opened_card(path) as card:
             count = card.get("heads", 1)
-            files = [TABLES, *tree_files(count), *([RECORDS] if count > 1 else [])]
+            files = [TABLES, *tree_files(count), *([RECORDS] if card["format"] > 2 else [])]
         with checked_card(path, files) as card:
             names = FeatureNames(**card["features"]) if "features" in card else FORMAT_1
             parts = read_weights(path)
@@ -193,7 +193,7 @@ class _Scorer:
         logits = np.mean([head.logits(features) for head in missense], 0)
         tracks = {
             "missense": quantise(model.tables.codebooks, logits, profile.residues),
-            "facts": profile.facts().packed(),
+            "facts": residue_facts(profile.orthologues, profile.graph).packed(),
         }
         if indels:
             table = residue_table(features, logits, profile.residues)

@@ -33,17 +33,15 @@ class Profile:
         empty = {"graph": Graph(len(self.residues))} | dict.fromkeys(KIN, nothing)
         return replace(self, **{name: empty[name] for name in inputs})  # type: ignore[arg-type]
 
-    def facts(self) -> ResidueFacts:
-        """Gives the counts that explain a score to a reader."""
-        sites, shape = self.orthologues.sites, self.graph.shape()
-        counts = np.expm1(sites.other_kinds), self.graph.distant_contacts()
-        known = np.expm1(sites.depth) > FEWEST_ORTHOLOGUES - 0.5, shape.modelled > 0
-        return ResidueFacts(
-            *np.where(known, np.rint(counts).clip(max=MOST), UNKNOWN).astype(np.uint8)
-        )
-
     def kin(self) -> dict[str, Conservation]:
         return {name: getattr(self, name) for name in KIN}
+
+
+def residue_facts(orthologues: Conservation, graph: Graph) -> ResidueFacts:
+    """Gives the counts that explain a score to a reader."""
+    counts = np.expm1(orthologues.sites.other_kinds), graph.distant_contacts()
+    known = np.expm1(orthologues.sites.depth) > FEWEST_ORTHOLOGUES - 0.5, graph.shape().modelled > 0
+    return ResidueFacts(*np.where(known, np.rint(counts).clip(max=MOST), UNKNOWN).astype(np.uint8))
 
 
 @cache

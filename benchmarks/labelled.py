@@ -1,0 +1,41 @@
+"""The development data's missense labels and population, with a store's scores."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from annotator.genome.changes import Kind, ProteinChange
+from annotator.genome.sequences import digest
+from annotator.genome.transcripts import NO_TRANSCRIPT
+from annotator.scoring.scorer import Scorer
+from annotator.scoring.tables import NO_SCORE
+from benchmarks.packaged import WEIGHTS, gene_families
+from precompute.sources.labels import read_labelled
+from precompute.stores.writer import trained_proteins
+from precompute.training.families import Families
+from precompute.training.splits import Splits, keys
+
+
+class MissenseLabels:
+    def __init__(self, data: Path, scorer: Scorer) -> None:
+        self._scorer, index = scorer, scorer.transcripts
+        self._tables = [read_labelled(index, data / f"missense/{x}.tsv.gz") for x in WEIGHTS]
+        families = Families(index, dict(gene_families(data).to_numpy()), self._tables)
+        self.splits = Splits(self._tables, families, with_test=True)
+
+    def scored(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Gives the substitutions that have a `score`, and their `points`.
+
+        They are scored by their protein change, so no rule about splicing acts.
+        """
+        table = table[table["kind"] == Kind.MISSENSE]
+        found = self._scorer.changes([ProteinChange(NO_TRANSCRIPT, *key) for key in keys(table)])
+        return table.assign(score=found.score, points=found.points)[found.score != NO_SCORE]
+
+    def unseen(self) -> pd.DataFrame:
+        """Gives the labels that no heads saw. Those that are not cross-fitted saw the first table."""
+        trained = {name.decode() for x in self._scorer.stores for name in trained_proteins(x)}
+        first = self._tables[0].dropna(subset="change")
+        seen = first[np.array([digest(protein) in trained for protein in first["protein"]])]
+        return self.scored(self.splits.labelled(held_out=[seen]))
