@@ -49,5 +49,5 @@ MEANINGS = {
     Note.REFERENCE_DIFFERS: "Points withheld: the assembly's own codon is not the transcript's",
     Note.OTHER_ISOFORM: "No score for a RefSeq transcript that reads these bases in its own way",
     Note.REPEAT_EXPANSION: "Benign points withheld: it lengthens a long run of one residue",
-    Note.UNRELIABLE_GENE: "Benign points withheld: this gene's pathogenic variants often score low",
+    Note.UNRELIABLE_GENE: "Benign points withheld: this gene's low scores are too often pathogenic",
 }

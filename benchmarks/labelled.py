@@ -34,7 +34,7 @@ class MissenseLabels:
         return table.assign(score=found.score, points=found.points)[found.score != NO_SCORE]
 
     def unseen(self) -> pd.DataFrame:
-        """Gives the labels that no heads saw. Those that are not cross-fitted saw the first table."""
+        """Gives the labels that no heads saw. Unless cross-fitted, they saw the first table."""
         trained = {name.decode() for x in self._scorer.stores for name in trained_proteins(x)}
         first = self._tables[0].dropna(subset="change")
         seen = first[np.array([digest(protein) in trained for protein in first["protein"]])]

@@ -39,7 +39,7 @@ def lead(table: pd.DataFrame, ours: str, theirs: str) -> pd.DataFrame:
 def withheld_unread(table: pd.DataFrame) -> pd.Series:
     """Marks the benign points that `unreliable_gene` withholds, were it not to read that label."""
     benign_points = table["VA_ACMG"] < 0
-    own = pd.DataFrame({"missed": table["label"] * benign_points, "pathogenic": table["label"]})
+    own = pd.DataFrame({"missed": table["label"] * benign_points, "cleared": benign_points * 1})
     genes = own.groupby(table["placed_gene"])
     rule = Misses.fit(*genes.sum().to_numpy().T)
     return benign_points & rule.unreliable(*(genes.transform("sum") - own).to_numpy().T)

@@ -1,4 +1,4 @@
-"""Finds the genes whose pathogenic variants score too low for benign points to be trusted."""
+"""Finds the genes in which too many of the variants with benign points are pathogenic."""
 
 from typing import NamedTuple, Self
 
@@ -8,28 +8,29 @@ from scipy.stats import betabinom
 
 from annotator.support.arrays import Array
 
-TOLERATED = 0.1  # the share of a gene's pathogenic variants that may be expected to look benign
+# Pejaver et al.'s prior. Benign points should leave a variant less likely pathogenic than this.
+TOLERATED = 0.0441
 
 
 class Misses(NamedTuple):
-    """A beta distribution of how often genes' pathogenic variants get benign points.
+    """A beta distribution, over genes, of the pathogenic share of labels with benign points.
 
     It pools the genes, so that one miss among two labels weighs less than ten among twenty.
     """
 
-    missed: float
-    caught: float
+    wrong: float
+    right: float
 
     @classmethod
-    def fit(cls, missed: Array, pathogenic: Array) -> Self:
-        """Takes for each gene how many pathogenic labels were missed, and how many it has."""
+    def fit(cls, missed: Array, cleared: Array) -> Self:
+        """Takes each gene's count of labels with benign points, and the pathogenic among them."""
 
         def loss(logs: Array) -> float:
             # The small penalty keeps the fit finite where no label at all was missed.
-            return logs @ logs / 100 - betabinom.logpmf(missed, pathogenic, *np.exp(logs)).sum()
+            return logs @ logs / 100 - betabinom.logpmf(missed, cleared, *np.exp(logs)).sum()
 
         return cls(*np.exp(minimize(loss, [0.0, 2.0], method="Nelder-Mead").x).tolist())
 
-    def unreliable(self, missed: Array, pathogenic: Array) -> Array:
-        expected = (missed + self.missed) / (pathogenic + self.missed + self.caught)
+    def unreliable(self, missed: Array, cleared: Array) -> Array:
+        expected = (missed + self.wrong) / (cleared + self.wrong + self.right)
         return (missed > 0) & (expected > TOLERATED)

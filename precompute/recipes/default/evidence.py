@@ -57,9 +57,10 @@ def fit_joins(missense: pd.DataFrame) -> Array:
 def gene_records(missense: pd.DataFrame, points: Array) -> dict[str, Record]:
     """Says for each gene how its labels were scored, given the points of each missense score."""
     earned = points[missense["score"].to_numpy(int)]
-    missed = (missense["label"] == 1) & (earned < 0) & (earned != NO_POINTS)
-    genes = missense.assign(missed=missed).groupby(missense["placed_gene"].str.upper())
-    counts = genes["missed"].sum().to_numpy(), genes["label"].sum().to_numpy()
+    cleared = (earned < 0) & (earned != NO_POINTS)
+    missense = missense.assign(cleared=cleared, missed=cleared & (missense["label"] == 1))
+    genes = missense.groupby(missense["placed_gene"].str.upper())
+    counts = genes["missed"].sum().to_numpy(), genes["cleared"].sum().to_numpy()
     records = {}
     for (gene, rows), unreliable in zip(
         genes, Misses.fit(*counts).unreliable(*counts), strict=True

@@ -52,8 +52,8 @@ def test_genes_are_pooled_to_tell_the_unreliable_ones():
     rates, labels = rng.beta(0.5, 10, 3000), rng.integers(1, 100, 3000)
     rule = Misses.fit(rng.binomial(labels, rates), labels)
     assert rule == pytest.approx((0.5, 10), rel=0.15)
-    missed, pathogenic = np.array([(0, 0), (0, 1), (1, 30), (3, 100), (2, 4), (20, 100)]).T
-    assert rule.unreliable(missed, pathogenic).tolist() == [False] * 4 + [True] * 2
+    missed, cleared = np.array([(0, 0), (0, 1), (1, 30), (3, 100), (2, 4), (20, 100)]).T
+    assert rule.unreliable(missed, cleared).tolist() == [False] * 4 + [True] * 2
 
 
 def test_a_score_that_knows_nothing_earns_no_points():
