@@ -20,7 +20,10 @@ from precompute.training.splits import Splits, keys
 class MissenseLabels:
     def __init__(self, data: Path, scorer: Scorer) -> None:
         self._scorer, index = scorer, scorer.transcripts
-        self._tables = [read_labelled(index, data / f"missense/{x}.tsv.gz") for x in WEIGHTS]
+        self._tables = [
+            read_labelled(index, data / f"missense/{name}.tsv.gz").assign(weight=weight)
+            for name, weight in WEIGHTS.items()
+        ]
         families = Families(index, dict(gene_families(data).to_numpy()), self._tables)
         self.splits = Splits(self._tables, families, with_test=True)
 
