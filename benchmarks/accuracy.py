@@ -26,8 +26,6 @@ from precompute.sources.placing import place
 from precompute.training import splits
 from precompute.training.calibration import VERY_STRONG
 
-RARE = 0.001  # an allele frequency
-
 
 def show(title: str, table: pd.DataFrame) -> None:
     print(
@@ -81,8 +79,8 @@ class Benchmark:
 
     def evidence(self) -> None:
         """On all the missense labels that the heads never saw."""
-        labels = MissenseLabels(self.data, self.scorer).unseen()
-        labels = labels.assign(GAE=labels["score"] / SCALE)
+        data = MissenseLabels(self.data, self.scorer)
+        labels = data.unseen().assign(GAE=lambda table: table["score"] / SCALE)
         served = labels.assign(VA_ACMG=labels["points"].where(labels["points"] != NO_POINTS))
         thresholds = self.scorer.stores[0].tables.points[Kind.MISSENSE]
         earned = labels.assign(VA_ACMG=thresholds[labels["score"]])
@@ -90,7 +88,9 @@ class Benchmark:
         show("Missense, all unseen labels", compare(labels, ["GAE"]))
         show("Thresholds", self._thresholds())
         show("Missense evidence, test families", evidence(earned[earned["test"]]))
-        show("Missense evidence, rare variants", evidence(self._rare(earned)))
+        rare = splits.rare(earned, data.population)
+        show("Missense evidence, rare variants", evidence(rare))
+        show("Missense evidence, rare variants of test families", evidence(rare[rare["test"]]))
         rows = [
             {"points": name, "families": title, **shares(part)}
             for name, each in (("without the rule", earned), ("unread", unread), ("served", served))
@@ -102,13 +102,6 @@ class Benchmark:
         tables = self.scorer.stores[0].tables
         found = pd.DataFrame({kind.name.lower(): tables.thresholds(kind) for kind in VERY_STRONG})
         return found.sort_index().reset_index(names="points")
-
-    def _rare(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Keeps, of the genes that the population covers, what it has rarely or never."""
-        seen = read_variants(self.index, self.data / "missense/gnomad_unlabelled.tsv.gz")
-        common = set(splits.keys(seen[seen["ac"].astype(int) >= RARE * seen["an"].astype(int)]))
-        table = table[table["protein"].isin(seen["protein"])]
-        return table.loc[[key not in common for key in splits.keys(table)]]
 
     def independent(self) -> None:
         hotspots = self._test("missense/cancer_hotspots")

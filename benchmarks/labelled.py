@@ -11,7 +11,7 @@ from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.tables import NO_SCORE
 from benchmarks.packaged import WEIGHTS, gene_families
-from precompute.sources.labels import read_labelled
+from precompute.sources.labels import read_labelled, read_variants
 from precompute.stores.writer import trained_proteins
 from precompute.training.families import Families
 from precompute.training.splits import Splits, keys
@@ -26,6 +26,8 @@ class MissenseLabels:
         ]
         families = Families(index, dict(gene_families(data).to_numpy()), self._tables)
         self.splits = Splits(self._tables, families, with_test=True)
+        gnomad = read_variants(index, data / "missense/gnomad_unlabelled.tsv.gz")
+        self.population = self.splits.population([gnomad])
 
     def scored(self, table: pd.DataFrame) -> pd.DataFrame:
         """Gives the substitutions that have a `score`, and their `points`.

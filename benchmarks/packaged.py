@@ -48,7 +48,7 @@ def scans(data: Path) -> pd.DataFrame:
     sure = pd.to_numeric(folding["ci_width"], errors="coerce") <= 0.5
     folding = folding[sure & (folding["in_proteingym"] == "0")]
     folding = folding.assign(assay=folding["domain"], fitness=folding["delta_g"])
-    return pd.concat([gym, folding])[["assay", *NAMED_CHANGE, "fitness"]]
+    return pd.concat([gym, folding], ignore_index=True)[["assay", *NAMED_CHANGE, "fitness"]]
 
 
 def arguments(step: str, data: Path, out: Path, scratch: Path) -> list[str]:

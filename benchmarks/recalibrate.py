@@ -29,15 +29,13 @@ from precompute.recipes.default.model import PACKAGED_MODEL, DefaultModel
 from precompute.recipes.default.profile import residue_facts
 from precompute.recipes.protocol import Workbench
 from precompute.sources.inputs import Input, Inputs
-from precompute.sources.labels import read_variants
 from precompute.stores.parts import Scored, read_proteins
 from precompute.stores.writer import Origin, writing
 
 
 def recalibrated(model: DefaultModel, data: Path, scorer: Scorer) -> DefaultModel:
     labels = MissenseLabels(data, scorer)
-    rare = read_variants(scorer.transcripts, data / "missense/gnomad_unlabelled.tsv.gz")
-    unseen, population = labels.unseen(), labels.scored(labels.splits.population([rare]))
+    unseen, population = labels.unseen(), labels.scored(labels.population)
     points = model.tables.points.copy()
     fitted = fit_points(pd.concat([unseen, population.assign(label=UNLABELLED)]))
     points[Kind.MISSENSE] = fitted[Kind.MISSENSE]

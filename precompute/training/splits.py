@@ -8,6 +8,7 @@ from annotator.genome.changes import Change, Kind
 from precompute.sources.labels import is_test
 from precompute.training.families import Families, fold_of
 
+COMMON = 0.001  # an allele frequency
 PLACED = ["protein", "change", "kind", "placed_gene"]
 COLUMNS = [*PLACED, "label", "weight", "family", "split", "cadd_phred"]
 
@@ -84,6 +85,14 @@ class Splits:
         return table[table["kind"] == Kind.MISSENSE].assign(weight=1.0)
 
     def population(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-        """Gives unlabelled variants, which only calibration reads."""
-        table = self._dealt(_stacked(tables, PLACED))
-        return table[~table["test"]]
+        """Gives unlabelled variants, which only calibration reads, and says which are `common`."""
+        table = self._dealt(_stacked(tables, [*PLACED, "ac", "an"]))
+        carrying, called = (pd.to_numeric(table[name], errors="coerce") for name in ("ac", "an"))
+        return table.assign(common=carrying >= COMMON * called)
+
+
+def rare(labelled: pd.DataFrame, population: pd.DataFrame) -> pd.DataFrame:
+    """Keeps the labels that a population has rarely or never, in the proteins that it covers."""
+    common = set(keys(population[population["common"].astype(bool)]))
+    covered = labelled[labelled["protein"].isin(population["protein"])]
+    return covered.loc[[key not in common for key in keys(covered)]]

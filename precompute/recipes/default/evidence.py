@@ -17,6 +17,7 @@ from precompute.training.coverage import FEWEST_CALIBRATED
 from precompute.training.families import FOLDS, Families, fold_of
 from precompute.training.metrics import PER_CLASS, auroc, per_protein_auroc
 from precompute.training.reliability import Misses
+from precompute.training.splits import rare
 
 
 def fewest(labels: Array) -> int:
@@ -24,16 +25,31 @@ def fewest(labels: Array) -> int:
     return int(np.bincount(labels, minlength=2).min())
 
 
+def _points(kind: Kind, labelled: pd.DataFrame, population: pd.DataFrame) -> Array | None:
+    scores, labels = labelled["score"].to_numpy(int), labelled["label"].to_numpy(int)
+    if fewest(labels) < FEWEST_CALIBRATED:
+        return None
+    return points_table(kind, scores, labels, population["score"].to_numpy(int))
+
+
 def fit_points(scored: pd.DataFrame) -> Array:
-    """Takes labelled and unlabelled rows. The test families are left to check the result."""
+    """Takes labelled and unlabelled rows. The test families are left to check the result.
+
+    Common benign variants are easy, and flatter a score. So where the population says which those
+    are, a score earns no more than it does among the rare variants alone.
+    """
     points = np.full((len(Kind), SCALE + 1), NO_POINTS, np.int8)
     short = np.array([change.size <= LONGEST_CALIBRATED for change in scored["change"]])
     for kind in VERY_STRONG:
         part = scored[(scored["kind"] == kind) & short & ~scored["test"]]
-        scores, labels = part["score"].to_numpy(int), part["label"].to_numpy(int)
-        known = labels >= 0
-        if fewest(labels[known]) >= FEWEST_CALIBRATED:
-            points[kind] = points_table(kind, scores[known], labels[known], scores[~known])
+        labelled, population = part[part["label"] >= 0], part[part["label"] < 0]
+        if (of_all := _points(kind, labelled, population)) is None:
+            continue
+        points[kind] = of_all
+        if len(population) and population["common"].any():
+            of_rare = _points(kind, rare(labelled, population), population)
+            if of_rare is not None:
+                points[kind] = of_all.clip(np.minimum(of_rare, 0), np.maximum(of_rare, 0))
     return points
 
 

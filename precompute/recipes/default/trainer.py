@@ -72,9 +72,9 @@ def check_labels(labelled: pd.DataFrame) -> None:
 
 
 def variants_of(labels: Labels) -> pd.DataFrame:
-    """Gives the labelled rows, and those of the population that are in a labelled family."""
+    """Gives the labelled rows, and those of the population that calibration can use."""
     others = labels.population[labels.population["family"].isin(labels.labelled["family"])]
-    others = others.assign(label=UNLABELLED)
+    others = others[~others["test"]].assign(label=UNLABELLED)
     return pd.concat([labels.labelled, others] if len(others) else [labels.labelled])
 
 

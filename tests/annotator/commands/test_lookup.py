@@ -237,11 +237,21 @@ def test_a_long_protein_fits_a_page_with_its_labels_domains_and_thresholds(looku
     svg = ElementTree.parse(tmp_path / "p.svg").getroot()
     assert int(svg.get("height")) < 297 / 210 * int(svg.get("width"))
     texts = {each.text for each in svg.iter(f"{SVG}text")}
-    assert {"p.Cys61Gly", "p.Arg1699Trp", "RING-type zinc finger", "+1", "-4"} <= texts
+    assert {"p.Cys61Gly", "p.Arg1699Trp", "RING-type zinc finger", "+1"} <= texts
+    assert "-1" not in texts  # BRCA1 is an unreliable gene
     assert len(svg.findall(f".//{SVG}rect[@class='mark']")) == 2
-    assert (
-        len({x.get("fill-opacity") for x in svg.iterfind(f".//{SVG}rect[@class='conserved']")}) > 9
-    )
+
+
+def test_a_plot_and_an_explanation_show_the_same_conservation(lookup, tmp_path):
+    names = "SOD1:p.H47R", "SOD1:p.E41G"  # the first binds copper
+    code, (bound, free), _ = lookup(*names, "--explain", "--plot", tmp_path / "p.svg")
+    svg = ElementTree.parse(tmp_path / "p.svg")
+    shades = [
+        float(x.get("fill-opacity")) for x in svg.iterfind(f".//{SVG}rect[@class='conserved']")
+    ]
+    assert (code, len(shades), bound["conservation"]) == (0, 154, "invariant in orthologues")
+    assert shades[46] == 1 > shades[40] and "other amino acid" in free["conservation"]
+    assert bound["burial"].startswith("buried")
 
 
 def test_the_matrix_and_the_explanation_agree_with_single_lookups(lookup, tmp_path):
@@ -259,7 +269,6 @@ def test_the_matrix_and_the_explanation_agree_with_single_lookups(lookup, tmp_pa
     assert row["rank_in_protein"] == f"above {share}% of its substitutions"
     assert (row["residue"], row["domain"]) == ("61 of 1863", "RING-type zinc finger")
     assert "structure P38398" in row["scored_from"]
-    assert row["conservation"] == "invariant in orthologues"  # it binds zinc
     assert re.fullmatch(r"\d+ pathogenic and \d+ benign, AUROC 0\.\d\d.*", row["known_variants"])
     assert "Fanconi anemia, complementation group S (AR)" in row["diseases"]
 

@@ -1,4 +1,4 @@
-"""Protein changes against independent sources. `pytest -s` prints the counts."""
+"""Protein changes against independent sources. `pytest -n0 -s` prints the counts."""
 
 import csv
 import gzip
@@ -131,7 +131,7 @@ def random_variants(index, chromosome, genome, per_exon, sites=()):
     ]
 
 
-def csq_outcomes(index, output):
+def csq_outcomes(index, output, not_given=()):
     for row, ours in zip(rows_of(output), fields_of(output), strict=True):
         found = re.search("BCSQ=([^;]*)", row[7])
         theirs = {}
@@ -140,7 +140,7 @@ def csq_outcomes(index, output):
                 number, ref, alt = re.fullmatch(r"(\d+)(\D+)>\d+(\D+)", rest[2]).groups()
                 if "*" not in alt:  # csq calls a missense followed by a stop just missense
                     theirs[name] = number, ref, alt
-        if "not_in_store" in ours.get("VA_NOTE", "") and ours["VA_TX"] not in theirs:
+        if ours.get("VA_TX", "").encode() in not_given and ours["VA_TX"] not in theirs:
             yield "(a transcript that csq was not given)"
             continue
         if not theirs and "VA_TX" not in ours:
@@ -173,7 +173,9 @@ def test_bcftools_csq(annotate, index, tmp_path):
     real = {(int(row[1]), row[3], row[4]) for row in rows if "," not in row[4]}
     genome = pysam.FastaFile(str(fasta)).fetch("chr22").upper()
     called = called_by_csq(random_variants(index, "22", genome, 3, real), fasta, gff)
-    agreement("bcftools csq", csq_outcomes(index, annotate(called)), 7000)
+    given = set(re.findall(rb"NM_\d+\.\d+", gff.read_bytes()))
+    not_given = set(index.names.tolist()) - given  # such as SHANK3's, which lies on a patch
+    agreement("bcftools csq", csq_outcomes(index, annotate(called), not_given), 7000)
 
 
 @needs("bcftools")

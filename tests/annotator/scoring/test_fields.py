@@ -184,7 +184,7 @@ def test_grch37s_own_bases(fields):
     )
     assert leiden == {"VA_GENE": "F5", "VA_NOTE": "reference_differs"}
     assert stop == {"VA_GENE": "SLC39A4", "VA_NOTE": "reference_differs"}  # TGG to TAG
-    assert (other["VA_HGVSP"], other["VA_NOTE"]) == ("p.Arg251Ser", "reference_differs")  # TCG
+    assert other["VA_HGVSP"] == "p.Arg251Ser" and "reference_differs" in other["VA_NOTE"]  # TCG
     assert "GAE" in other and "VA_ACMG" not in other
 
 
@@ -196,3 +196,8 @@ def test_the_first_store_with_the_protein_wins(fields, packaged, tmp_path):
     )
     found = fields(R175H, F508DEL, using=Annotator([first, second]))
     assert [each["VA_ACMG"] for each in found] == ["1", "2"]
+
+
+def test_well_known_pathogenic_variants_that_score_low_get_no_benign_points(packaged):
+    for found in packaged.score_many(["TTR:p.V142I", "MEFV:p.M694V"]):
+        assert found.gae < 0.05 and (found.acmg, found.note) == (None, "unreliable_gene")

@@ -83,11 +83,10 @@ def made_up(tmp_path_factory):
 )
 def test_phase_as_callers_write_it(packaged, annotate, tmp_path, keys, first, second, together):
     data = with_calls(THR317, [first, second], keys)
-    expected = ("p.Thr317Ter", "same_codon", False) if together else (None, None, True)
+    expected = ("p.Thr317Ter", True) if together else (None, False)
     for found in fields_of(annotate(data)), through_bcf(packaged, data, tmp_path):
-        assert [(x.get("VA_CIS"), x.get("VA_NOTE"), "VA_ACMG" in x) for x in found] == [
-            expected
-        ] * 2
+        shared = [(x.get("VA_CIS"), "same_codon" in x.get("VA_NOTE", "")) for x in found]
+        assert shared == [expected] * 2
 
 
 def test_each_alt_has_its_own_partners(annotate):

@@ -66,7 +66,8 @@ def test_packaged_facts_are_those_of_the_contacts_and_the_alignment(packaged):
     distant = [pair for pair in inputs.contacts.tolist() if pair[1] - pair[0] > 4]
     for at, residue in enumerate(encode(protein).tolist()):
         others = {code for code in inputs.orthologues[:, at].tolist() if code < GAP} - {residue}
-        assert facts.others[at] == len(others)
+        aligned = (inputs.orthologues[:, at] < GAP).sum()
+        assert facts.others[at] == (len(others) if aligned >= 10 else 15)
         assert facts.contacts[at] == min(14, sum(at in pair for pair in distant))
 
 

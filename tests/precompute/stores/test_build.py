@@ -19,7 +19,6 @@ from tests.builders.training import files_of, killed, precompute, protein_of_gen
 from tests.builders.vcfs import vcf
 
 PROTEINS = {f"P{n}": "M" + random_protein(40 + n, n) for n in range(5)}
-WITHOUT_HOMOLOGUES = "ANXA2R", "C11orf97"
 
 
 @pytest.fixture
@@ -164,15 +163,14 @@ def test_a_fasta_of_something_else_is_refused(tmp_path, capsys, text, message):
 
 @needs_data
 def test_the_packaged_model_gives_the_packaged_scores(tmp_path, packaged):
-    """The search is not repeated here, so these are proteins for which it found nothing."""
-    (tmp_path / "genes.txt").write_text("\n".join(WITHOUT_HOMOLOGUES))
+    (tmp_path / "genes.txt").write_text("HBB\nSOD1\n")
     sources = f"--structures={DATA}/structures/contacts.h5", f"--alignments={DATA}/alignments"
     assert (
         precompute("build", "--store", tmp_path, "--genes", tmp_path / "genes.txt", *sources) == 0
     )
     assert Store(tmp_path).manifest["tables"] == packaged.scorer.stores[0].manifest["tables"]
     assert [each.calibrated for each in proteins_in(tmp_path)] == [True, True]
-    for gene in WITHOUT_HOMOLOGUES:
+    for gene in ("HBB", "SOD1"):
         ours, theirs = Annotator([tmp_path]).matrix(gene), packaged.matrix(gene)
         # Processors round the language model differently, which may move a residue's codes.
         assert np.nanmean(np.abs(ours.substitutions - theirs.substitutions)) < 0.04

@@ -1,15 +1,17 @@
 """The statistics, against distributions whose answers are known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from annotator.genome.changes import Kind
+from annotator.genome.changes import Change, Kind
 from annotator.scoring.tables import NO_FOLD, SCALE, Tables, to_logit, to_score
 from precompute.recipes.default.cadd_join import fit_join
 from precompute.recipes.default.codebooks import fit_codebooks, quantise
+from precompute.recipes.default.evidence import fit_points
 from precompute.training.calibration import points_table, required_ratio
 from precompute.training.metrics import auroc
 from precompute.training.reliability import Misses
@@ -45,6 +47,17 @@ def test_a_window_at_the_end_of_the_range_needs_only_its_share_of_the_population
     benign, pathogenic = np.linspace(0, 6000, 4000), np.linspace(9000, SCALE, 4000)
     scores, labels = np.r_[benign, pathogenic].astype(int), np.repeat([0, 1], 4000)
     assert points_table(Kind.MISSENSE, scores, labels, population, rounds=50)[SCALE] == 4
+
+
+def test_a_score_earns_no_more_than_it_does_among_rare_variants():
+    """Only the common benign variants score low, so among rare ones the score knows nothing."""
+    rng, changes = np.random.default_rng(0), [Change(at, "A", "C") for at in range(3000)]
+    scores = np.r_[rng.integers(1000, size=2000), rng.integers(5000, SCALE, size=1000)]
+    table = pd.DataFrame({"change": changes, "score": scores, "label": np.arange(3000) >= 2500})
+    table = table.assign(protein="M", kind=Kind.MISSENSE, test=False).astype({"label": int})
+    for common, highest in (False, 1), (table["score"] < 1000, 0):
+        points = fit_points(pd.concat([table, table.assign(label=-1, common=common)]))
+        assert points[Kind.MISSENSE].clip(0, 1).max() == highest
 
 
 def test_genes_are_pooled_to_tell_the_unreliable_ones():

@@ -49,11 +49,12 @@ def test_families_are_joined_through_shared_genes_and_identical_proteins(tmp_pat
     assert families.of_gene("HBA1") == families.of_gene("HBA2") != families.of_gene("HBB")
 
 
-def test_test_families_are_marked_when_they_are_trained_on(tmp_path):
+def test_test_families_and_common_variants_are_told_apart(tmp_path):
     table = _table(tmp_path, "17 7675088 C T 1 p53 test", "11 5227002 T A 1 globin train")
     split = splits.Splits([table], Families(INDEX, {}, [table]), with_test=True)
     assert split.labelled()[["family", "test"]].to_numpy().tolist() == [
         ["p53", True],
         ["globin", False],
     ]
-    assert split.population([table])["family"].tolist() == ["globin"]
+    population = split.population([table.assign(ac=["1", "50"], an="10000")])
+    assert splits.rare(split.labelled(), population)["family"].tolist() == ["p53"]
