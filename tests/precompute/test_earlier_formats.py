@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from annotator import Annotator
-from tests.builders.training import precompute
+from tests.builders.training import labelled_rows, precompute, saved
 
 RECIPES = "default", "contact-128-node", "atomic-128-pooled", "shine-esm2"
 EVERY_RECIPE = pytest.mark.parametrize(
@@ -70,3 +70,28 @@ def test_a_store_can_be_added_to(old, tmp_path):
     assert precompute("build", "--store", store, *given) == 0
     then, now = answers(old, "default", store)
     assert then == now and Annotator(store).score("more:p.K2W").gae is not None
+
+
+@pytest.mark.parametrize("old", [2], indirect=True)
+def test_new_heads_with_homologues_are_trained_on_an_earlier_autoencoder(old, tmp_path, capsys):
+    """The packaged autoencoder, which `train` keeps by default, is such a one."""
+    rows = labelled_rows().query("split == 'train'")
+    (tmp_path / "hits").mkdir()
+    for number, protein in enumerate(rows["wt_seq"].unique()):
+        hit = protein.replace("K", "R").replace("S", "T")
+        (tmp_path / f"hits/{number}.a3m").write_text(f">query\n{protein}\n>sp|1\n{hit}\n")
+    labels, hits, model = saved(tmp_path, rows), f"--homologues={tmp_path}/hits", tmp_path / "model"
+    given = hits, "--workers=1", f"--cache={tmp_path}/cache"
+    assert precompute("train", labels, "-o", model, f"--model={old}/default", *given) == 0
+    assert (
+        precompute(
+            "build", f"--store={tmp_path}/store", f"--model={model}", f"--variants={labels}", *given
+        )
+        == 0
+    )
+    assert ", 0 with no homologues" in capsys.readouterr().err
+    protein = rows["wt_seq"].iloc[0]
+    found = Annotator(tmp_path / "store").score_sequence(
+        protein, protein.index("L", 5) + 1, "L", "P"
+    )
+    assert found.acmg > 0

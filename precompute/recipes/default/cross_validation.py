@@ -11,7 +11,7 @@ from annotator.genome.sequences import AMINO_ACIDS
 from annotator.scoring.tables import indel_terms
 from annotator.support.arrays import Array
 from precompute.recipes.default.excerpts import Excerpt, Key
-from precompute.recipes.default.feature_names import NEW_MODELS
+from precompute.recipes.default.feature_names import FeatureNames
 from precompute.recipes.default.indel_head import IndelHead, fit_term_weights, residue_table
 from precompute.recipes.default.missense_head import MissenseHead, site_table
 from precompute.recipes.default.network import Examples
@@ -67,14 +67,14 @@ class Rows:
         return Examples(sites, substitutes, targets.astype("f4"), weights.astype("f4"), groups)
 
 
-def fit_missense(labels: Rows, scans: Rows) -> list[MissenseHead]:
+def fit_missense(names: FeatureNames, labels: Rows, scans: Rows) -> list[MissenseHead]:
     """Gives each fold's head."""
     classified = labels.examples(labels["label"], "protein", 20)
     fitness = scans.table.astype({"fitness": float}).groupby(["assay", "poorer"])["fitness"]
     measured = scans.examples(1 - fitness.rank(pct=True).to_numpy(), "assay", 500)
     return [
         MissenseHead.fit(
-            NEW_MODELS,
+            names,
             classified.take(labels["fold"] != fold),
             measured.take(scans["fold"] != fold),
         )

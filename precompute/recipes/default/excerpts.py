@@ -13,8 +13,7 @@ from annotator.scoring.tables import indel_sites
 from annotator.support.arrays import Array
 from precompute.recipes.conservation import conservation
 from precompute.recipes.default.autoencoder import Autoencoder
-from precompute.recipes.default.feature_names import NEW_MODELS
-from precompute.recipes.default.features import Features, features_of
+from precompute.recipes.default.features import Features, features_of, names_for
 from precompute.recipes.default.indel_head import FLANKS
 from precompute.recipes.default.profile import KIN, Profile, Profiler
 from precompute.sources.inputs import Inputs, residue_count
@@ -79,8 +78,9 @@ def _excerpts(
     if name := poorer_inputs_of(inputs.sequence):
         profiles.append(_poorer(profiles[0], inputs, name))
     residues, vectors = profiles[0].residues[rows], profiles[0].packed.vectors(rows)
+    names = names_for(autoencoder)
     return [
-        Excerpt(rows, residues, features_of(each, autoencoder, NEW_MODELS).take(rows), vectors)
+        Excerpt(rows, residues, features_of(each, autoencoder, names).take(rows), vectors)
         for each in profiles
     ]
 

@@ -9,6 +9,11 @@ class FeatureNames(NamedTuple):
     own: Sequence[str]  # of the sites' features, those that the trees see beside each substitute
     substitutes: Sequence[str]
 
+    def without(self, *words: str) -> FeatureNames:
+        """Leaves out the features whose names hold any of the words."""
+        kept = ([name for name in each if not any(x in name for x in words)] for each in self)
+        return FeatureNames(*kept)
+
 
 def _each(prefixes: str, names: str | Sequence[str]) -> list[str]:
     """Joins every prefix to every name.

@@ -14,7 +14,12 @@ from precompute.recipes.chemistry import BLOSUM, PROPERTIES, PROPERTY_NAMES
 from precompute.recipes.conservation import log_odds
 from precompute.recipes.default.autoencoder import BURIAL, Autoencoder
 from precompute.recipes.default.contact_graph import Graph
-from precompute.recipes.default.feature_names import POOLED, POOLED_SINCE_FORMAT_3, FeatureNames
+from precompute.recipes.default.feature_names import (
+    NEW_MODELS,
+    POOLED,
+    POOLED_SINCE_FORMAT_3,
+    FeatureNames,
+)
 from precompute.recipes.default.profile import KIN, Profile
 
 Named = dict[str, Array]
@@ -135,6 +140,12 @@ def substitute_features(profile: Profile, tolerated: Named, sites: Named) -> Nam
         **_chemistry("change", new - wild[:, None]),
         **_of_kin(profile, "substitutes"),
     }
+
+
+def names_for(autoencoder: Autoencoder) -> FeatureNames:
+    """Gives the features of new heads. An autoencoder of an earlier format cannot supply all."""
+    is_current = autoencoder.burial is not None
+    return NEW_MODELS if is_current else NEW_MODELS.without("burial.", "tolerance.homologues")
 
 
 def _stacked(named: Named, names: Sequence[str]) -> Array:

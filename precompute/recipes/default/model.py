@@ -19,7 +19,7 @@ from precompute.esm.embeddings import Embeddings
 from precompute.recipes.default.autoencoder import Autoencoder
 from precompute.recipes.default.codebooks import quantise
 from precompute.recipes.default.feature_names import FORMAT_1, FeatureNames
-from precompute.recipes.default.features import features_of
+from precompute.recipes.default.features import features_of, names_for
 from precompute.recipes.default.heads import Heads, tree_files
 from precompute.recipes.default.indel_head import residue_table
 from precompute.recipes.default.profile import Profiler, residue_facts
@@ -88,7 +88,7 @@ class DefaultModel:
         trainer = Trainer(labels, inputs, Profiler(embeddings), bench.machine, bench.say)
         autoencoder = base.autoencoder if base else trainer.autoencoder(recipe.epochs)
         excerpts = trainer.excerpts(autoencoder)
-        fitted = trainer.fitted(excerpts, trainer.missense_heads(excerpts))
+        fitted = trainer.fitted(excerpts, trainer.missense_heads(excerpts, names_for(autoencoder)))
         model = cls(
             name,
             embeddings.axes,
@@ -154,7 +154,8 @@ class DefaultModel:
             return covered and digest(inputs.sequence) in human
 
         reads = [Input.STRUCTURE, Input.ALIGNMENT]
-        reads += [Input.HOMOLOGUES] if "homologues.depth" in self.names.sites else []
+        if self.coverage and self.coverage.databases:  # or else its heads never saw any
+            reads.append(Input.HOMOLOGUES)
         profiler = Profiler(Embeddings.of(self.language_model, bench.machine, self.axes))
         return Plan(
             Origin(self.tables, self.description, self.training.proteins),

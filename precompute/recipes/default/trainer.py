@@ -21,6 +21,7 @@ from precompute.recipes.default.autoencoder import Autoencoder, Example, train_a
 from precompute.recipes.default.codebooks import fit_codebooks, quantise
 from precompute.recipes.default.cross_validation import UNLABELLED, Rows, fit_indels, fit_missense
 from precompute.recipes.default.excerpts import Excerpt, Key, collect
+from precompute.recipes.default.feature_names import FeatureNames
 from precompute.recipes.default.heads import Heads
 from precompute.recipes.default.indel_head import IndelHead
 from precompute.recipes.default.missense_head import MissenseHead
@@ -114,10 +115,14 @@ class Trainer:
         whole = set(self._for_codebooks())
         return collect(variants, whole, self.inputs, self.profiler, autoencoder, self.machine)
 
-    def missense_heads(self, excerpts: Mapping[Key, Excerpt]) -> list[MissenseHead]:
+    def missense_heads(
+        self, excerpts: Mapping[Key, Excerpt], names: FeatureNames
+    ) -> list[MissenseHead]:
         self.say(f"fitting the heads, in {FOLDS} folds by family")
         missense = self.labels.labelled[self.labels.labelled["kind"] == Kind.MISSENSE]
-        return fit_missense(Rows.of(missense, excerpts), Rows.of(self.labels.scans, excerpts))
+        return fit_missense(
+            names, Rows.of(missense, excerpts), Rows.of(self.labels.scans, excerpts)
+        )
 
     def fitted(self, excerpts: Mapping[Key, Excerpt], heads: list[MissenseHead]) -> Fitted:
         """Fits everything that rests on the missense heads' scores of their own folds."""
