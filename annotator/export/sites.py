@@ -38,7 +38,8 @@ _BATCH = 40  # exons
 
 def _batches(exons: Array) -> list[Array]:
     """Cuts between chromosomes, and where no exons overlap, so that each SNV is in one batch."""
-    reach = np.maximum.accumulate(exons["start"] + exons["length"])
+    stops: Array = exons["start"] + exons["length"]
+    reach: Array = np.maximum.accumulate(stops)
     apart = np.flatnonzero(exons["start"][1:] >= reach[:-1]) + 1
     contigs = np.flatnonzero(run_starts(exons["start"] >> CONTIG_SHIFT))
     return np.split(exons, np.union1d(apart[_BATCH::_BATCH], contigs[1:]))

@@ -131,7 +131,9 @@ class SharedCodons:
         exon = self.effects.exon[self.rows[near]]
         exons = self.placement.exons.take(exon)
         reach = loci[near] + self.alleles.lengths[allele[near]] + 2
-        reach = np.maximum(reach, exons["start"] + 2 * (self.effects.base[self.rows[near]] < 0))
+        is_no_snv: Array = self.effects.base[self.rows[near]] < 0
+        at_least: Array = exons["start"] + 2 * is_no_snv
+        reach = np.maximum(reach, at_least)
         for i in np.flatnonzero(reach > exons["start"] + exons["length"]).tolist():
             if beyond := self.placement.next_exon_start(int(exon[i])):
                 reach[i] = beyond + 2

@@ -77,7 +77,8 @@ def conservation(rows: Array | None, residues: Array) -> Conservation:
     counts = total(None)
     kinds = (counts[:, :GAP] > 0).sum(1)
     # Henikoff's weights: a row among near copies counts for less.
-    shares = (1 / np.maximum(counts * kinds[:, None], 1)).ravel()[cells].reshape(rows.shape)
+    sharing: Array = counts * kinds[:, None]
+    shares: Array = 1 / sharing.clip(min=1).ravel()[cells].reshape(rows.shape)
     weights = (shares * present).sum(1) / present.sum(1)
     distance = 1 - (same & present).sum(1) / present.sum(1)
     # Nearness is relative to the protein's own pace, so that a primate is near in any gene.
@@ -95,16 +96,19 @@ def conservation(rows: Array | None, residues: Array) -> Conservation:
     depth = counts[:, :GAP].sum(1)
     aligned = depth > 0
     seen = counts[:, :GAP] > 0
+    of_others: Array = frequency * others
+    log_frequency: Array = np.log(frequency + 1e-6)
+    wild_divergence: Array = divergence[wild].clip(min=0)
     sites = Sites(
         depth=np.log1p(depth),
-        variability=np.sqrt((frequency * others).sum(1)),
-        entropy=-(frequency * np.log(frequency + 1e-6)).sum(1),
+        variability=np.sqrt(of_others.sum(1)),
+        entropy=-(frequency * log_frequency).sum(1),
         other_kinds=np.log1p((seen & others).sum(1)),
         nearest_other=(nearest[:, :GAP] * others).max(1),
         likest_other=(likest[:, :GAP] * others).max(1),
-        wild_divergence=np.log1p(np.maximum(divergence[wild], 0)),
-        flank_divergence=divergence[:, :GAP].sum(1) / np.maximum(depth, 1),
-        other_similarity=(frequency * BLOSUM[residues, :GAP] * others).sum(1),
+        wild_divergence=np.log1p(wild_divergence),
+        flank_divergence=divergence[:, :GAP].sum(1) / depth.clip(min=1),
+        other_similarity=(of_others * BLOSUM[residues, :GAP]).sum(1),
         gaps=np.sqrt(mass[:, GAP]),
         nearest_gap=nearest[:, GAP],
         likest_gap=likest[:, GAP],

@@ -31,7 +31,7 @@ def _label(text: str) -> int:
 
 def _number(text: str) -> float:
     try:
-        return float(text.replace(",", "."))
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise InputError(f"{text!r} is not a number") from None
 
