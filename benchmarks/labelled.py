@@ -20,10 +20,7 @@ from precompute.training.splits import Splits, keys
 class MissenseLabels:
     def __init__(self, data: Path, scorer: Scorer) -> None:
         self._scorer, index = scorer, scorer.transcripts
-        self._tables = [
-            read_labelled(index, data / f"missense/{name}.tsv.gz").assign(weight=weight)
-            for name, weight in WEIGHTS.items()
-        ]
+        self._tables = [read_labelled(index, data / f"missense/{name}.tsv.gz") for name in WEIGHTS]
         families = Families(index, dict(gene_families(data).to_numpy()), self._tables)
         self.splits = Splits(self._tables, families, with_test=True)
         gnomad = read_variants(index, data / "missense/gnomad_unlabelled.tsv.gz")

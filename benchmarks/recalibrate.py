@@ -39,10 +39,8 @@ def recalibrated(model: DefaultModel, data: Path, scorer: Scorer) -> DefaultMode
     points = model.tables.points.copy()
     fitted = fit_points(pd.concat([unseen, population.assign(label=UNLABELLED)]))
     points[Kind.MISSENSE] = fitted[Kind.MISSENSE]
-    of_genes, proteins = (
-        gene_records(unseen, points[Kind.MISSENSE]),
-        labels.splits.families.proteins,
-    )
+    of_genes = gene_records(unseen, points[Kind.MISSENSE])
+    proteins = labels.splits.families.proteins
     records = {protein: of_genes[gene] for gene, protein in proteins if gene in of_genes}
     return replace(model, tables=replace(model.tables, points=points), records=records)
 

@@ -29,15 +29,8 @@ def _label(text: str) -> int:
     return label
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        raise InputError(f"{text!r} is not a number") from None
-
-
 def _weight(text: str) -> float:
-    if not 0 < (weight := _number(text)) <= 1:
+    if not 0 < (weight := cells.score(text)) <= 1:
         raise InputError(f"its weight is {text!r}; it must be above 0, and at most 1")
     return weight
 
@@ -88,7 +81,7 @@ def read_scans(index: Transcripts, path: Path) -> pd.DataFrame:
     table = read_variants(index, path)
     if missing := [name for name in ("assay", "fitness") if name not in table]:
         raise InputError(f"{path} has no `{missing[0]}` column")
-    table = table.assign(fitness=parsed(path, table["fitness"], _number, np.nan))
+    table = table.assign(fitness=parsed(path, table["fitness"], cells.score, np.nan))
     return table[np.isfinite(table["fitness"])]
 
 
