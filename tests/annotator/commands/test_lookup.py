@@ -242,6 +242,12 @@ def test_a_long_protein_fits_a_page_with_its_labels_domains_and_thresholds(looku
     assert len(svg.findall(f".//{SVG}rect[@class='mark']")) == 2
 
 
+def test_a_reliable_genes_plot_has_the_benign_thresholds(lookup, tmp_path):
+    assert lookup("HBB", "--plot", tmp_path / "p.svg")[0] == 0
+    texts = {each.text for each in ElementTree.parse(tmp_path / "p.svg").iter(f"{SVG}text")}
+    assert {"+1", "-4"} <= texts
+
+
 def test_a_plot_and_an_explanation_show_the_same_conservation(lookup, tmp_path):
     names = "SOD1:p.H47R", "SOD1:p.E41G"  # the first binds copper
     code, (bound, free), _ = lookup(*names, "--explain", "--plot", tmp_path / "p.svg")

@@ -79,7 +79,14 @@ def test_a_panel_limits_the_rows_and_names_what_was_not_assessed(table, tmp_path
     rows = table(f"--genes={tmp_path}/panel.csv", f"--report={tmp_path}/r.html")
     assert columns(rows, "VA_GENE") == ["H3-3A"]
     assert "could not be assessed whole: ALMS1, SHANK3, TERC\n" in capfd.readouterr().err
-    assert "NM_001372044" in (tmp_path / "r.html").read_text()
+    assert "bases of NM_001372044.2 are placed on" in (tmp_path / "r.html").read_text()
+
+
+def test_a_panel_names_a_protein_that_no_store_has(table, known_store, tmp_path, monkeypatch):
+    monkeypatch.setattr("annotator.scoring.scorer.PACKAGED_STORE", known_store)
+    (tmp_path / "panel.txt").write_text("SHANK3\n")
+    table(f"--genes={tmp_path}/panel.txt", f"--report={tmp_path}/r.html")
+    assert "no store has the protein of NM_001372044" in (tmp_path / "r.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,8 @@ def test_grch37s_own_bases(fields):
     )
     assert leiden == {"VA_GENE": "F5", "VA_NOTE": "reference_differs"}
     assert stop == {"VA_GENE": "SLC39A4", "VA_NOTE": "reference_differs"}  # TGG to TAG
-    assert other["VA_HGVSP"] == "p.Arg251Ser" and "reference_differs" in other["VA_NOTE"]  # TCG
+    assert other["VA_HGVSP"] == "p.Arg251Ser"  # TCG
+    assert other["VA_NOTE"] == "reference_differs&unreliable_gene"
     assert "GAE" in other and "VA_ACMG" not in other
 
 

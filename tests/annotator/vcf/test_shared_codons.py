@@ -20,6 +20,7 @@ from annotator.vcf import chunks, records, waiting
 from tests.builders.genes import random_genes, write_genes
 from tests.builders.paths import DATA, needs, needs_data
 from tests.builders.stores import write_store
+from tests.builders.training import protein_of_gene
 from tests.builders.vcfs import R175H, blocked, fields_of, rows_of, text_of, vcf, without_ours
 
 GENOME, GENES = random_genes(6)
@@ -81,11 +82,13 @@ def made_up(tmp_path_factory):
         ("PS", "5", "5", False),
     ],
 )
-def test_phase_as_callers_write_it(packaged, annotate, tmp_path, keys, first, second, together):
+def test_phase_as_callers_write_it(annotate, tmp_path, keys, first, second, together):
+    # The packaged store withholds BRCA2's benign points, which would hide what a shared codon does.
+    own = Annotator(write_store(tmp_path / "store", [protein_of_gene("BRCA2")]))
     data = with_calls(THR317, [first, second], keys)
-    expected = ("p.Thr317Ter", True) if together else (None, False)
-    for found in fields_of(annotate(data)), through_bcf(packaged, data, tmp_path):
-        shared = [(x.get("VA_CIS"), "same_codon" in x.get("VA_NOTE", "")) for x in found]
+    expected = ("p.Thr317Ter", "same_codon", False) if together else (None, None, True)
+    for found in fields_of(annotate(data, using=own)), through_bcf(own, data, tmp_path):
+        shared = [(x.get("VA_CIS"), x.get("VA_NOTE"), "VA_ACMG" in x) for x in found]
         assert shared == [expected] * 2
 
 
