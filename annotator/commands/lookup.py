@@ -1,11 +1,12 @@
 """`vcf-annotate lookup`: scores for variants that are typed or listed in a table."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from copy import copy
-from operator import attrgetter
+from itertools import batched, chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import click
 
@@ -13,59 +14,33 @@ from annotator.api import Annotator
 from annotator.commands import options
 from annotator.errors import InputError, within
 from annotator.genome.contigs import ASSEMBLIES
-from annotator.names.coding import NOT_ASSESSED
 from annotator.names.genomic import begins_genomic, is_genomic
 from annotator.names.variants import name_and_change
 from annotator.reports import protein_files
+from annotator.reports.answer_table import AnswerTable, Result, protein_name
 from annotator.scoring.annotation import Annotation
-from annotator.scoring.explanation import Explainer, Explanation
-from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
-from annotator.spreadsheets import variant_lists
-from annotator.spreadsheets.tsv import as_tsv
+from annotator.scoring.explanation import Explainer
+from annotator.spreadsheets import containers, variant_lists
 from annotator.spreadsheets.variant_lists import Row, Table
 from annotator.support.files import published
 
-_SHOWN = [name for name in FIELDS if name not in FROM_GENOTYPES]
-_SHOWN_VALUES = attrgetter(*(FIELDS[name].attribute for name in _SHOWN))
-COLUMNS = ("variant", "assembly", *_SHOWN, "message", "genomic")
-_UNSCORED = "neither missense nor in-frame on a transcript of the index"
+BATCH = 5000  # rows
 _NO_HEADER = (
     "no row names a variant. A table needs a header with the columns chrom, pos, ref and alt; "
     "or gene and protein_change; or variant"
 )
 
-Result = Annotation | InputError
+Marked = list[tuple[str, Annotation]]  # protein changes, each after its protein's name
 
 
-def _cells(row: Row, result: Result, assembly: str) -> list[str]:
-    """Gives the cells of our columns after the first."""
-    if isinstance(result, InputError):
-        return [assembly, *"." * len(_SHOWN), f"error: {result}", "."]
-    values = _SHOWN_VALUES(result)
-    messages = [*filter(None, [row.caution, row.remark, result.message])]
-    if not (result.hgvsp or result.note or row.caution or NOT_ASSESSED in (result.message or "")):
-        messages.insert(0, _UNSCORED)
-    cells = result.assembly, *values, "; ".join(messages) or None, result.allele
-    return ["." if x is None else f"{x:.4f}" if isinstance(x, float) else str(x) for x in cells]
+class _Outcome(NamedTuple):
+    rows: int
+    errors: int
+    marked: Marked
 
 
-def _tsv(
-    table: Table, results: Sequence[Result], assembly: str, explainer: Explainer | None
-) -> bytes:
-    """Gives our columns, and then the table's own. The scores of an earlier lookup are dropped."""
-    kept = [
-        i
-        for i, name in enumerate(table.header)
-        if name not in _SHOWN and (name or any(row.cells[i] for row in table.rows))
-    ]
-    ours = [*COLUMNS, *(Explanation._fields if explainer else ())]
-    names = [table.header[i] for i in kept]
-    lines = [[*ours, *(f"input_{name}" if name in ours else name for name in names)]]
-    for row, result in zip(table.rows, results, strict=True):
-        why = _explanation(explainer, row, result) if explainer else []
-        cells = [row.variant or ".", *_cells(row, result, assembly), *why]
-        lines.append([*cells, *(row.cells[i] for i in kept)])
-    return as_tsv(lines)
+def _say(message: str) -> None:
+    click.echo(f"vcf-annotate: {message}", err=True)
 
 
 def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
@@ -98,32 +73,58 @@ def _is_bare_name(annotator: Annotator, query: str) -> bool:
     return not is_variant or annotator.scorer.stored_protein(query) is not None
 
 
-def _protein_name(row: Row, result: Annotation) -> str:
-    """Gives the transcript that a variant was scored on, or else the FASTA id in its name."""
-    return result.transcript or (name_and_change(row.variant.strip()) or [""])[0]
+def _answered(annotator: Annotator, table: Table) -> Iterator[tuple[Sequence[Row], list[Result]]]:
+    for rows in batched(table.rows, BATCH, strict=False):
+        results = _results(annotator, rows)
+        _caution_of_assembly(annotator, rows, results)
+        yield rows, results
 
 
-def _explanation(explainer: Explainer, row: Row, result: Result) -> list[str]:
-    found = Explanation()
-    if isinstance(result, Annotation):
-        name = _protein_name(row, result)
-        found = explainer.explain(name, result.gene or "", result.hgvsp or "", result.gae)
-    return [text or "." for text in found]
+def _check_list(rows: Sequence[Row], results: Sequence[Result]) -> None:
+    """Refuses a file without a header, if none of its first rows names a variant."""
+    if all(isinstance(result, InputError) for result in results):
+        reason = f" (line {rows[0].line}: {results[0]})" if rows else ""
+        raise InputError(_NO_HEADER + reason)
+
+
+def _print_answers(
+    annotator: Annotator, table: Table, output: AnswerTable, is_file: bool, marks: bool
+) -> _Outcome:
+    """Holds one batch of rows at a time. With `marks`, it also keeps the protein changes."""
+    batches = _answered(annotator, table)
+    first = next(batches, ((), []))
+    if is_file and not table.header:
+        _check_list(*first)
+    if table.lines_above:
+        _say(f"rows above the header, not read: {table.lines_above}")
+    if is_file or first[0]:
+        sys.stdout.buffer.write(output.header)
+    total, errors, doubtful, marked = 0, 0, 0, Marked()
+    for rows, results in chain([first], batches):
+        for row, result in zip(rows, results, strict=True):
+            if isinstance(result, InputError):
+                errors += 1
+                _say(f"line {row.line}: {result}" if row.line else str(result))
+            elif marks and result.hgvsp:
+                marked.append((protein_name(row, result), result))
+        total += len(rows)
+        doubtful += sum(bool(row.caution) for row in rows)
+        sys.stdout.buffer.write(output.rows(rows, results))
+    sys.stdout.buffer.flush()
+    if doubtful:
+        advice = "variants that change a protein only on the other assembly"
+        _say(f"{advice}, not on {annotator.assembly}: {doubtful:,} of {total:,}")
+    return _Outcome(total, errors, marked)
 
 
 def _write_protein_files(
     annotator: Annotator,
     names: Sequence[str],
-    rows: Sequence[Row],
-    results: Sequence[Result],
+    variants: Marked,
     picture: Path | None,
     matrix: Path | None,
 ) -> None:
     """Writes the files of the one protein that the names and the variants are on."""
-    pairs = zip(rows, results, strict=True)
-    variants = [
-        (_protein_name(row, x), x) for row, x in pairs if isinstance(x, Annotation) and x.hgvsp
-    ]
     proteins = {name: annotator.names.protein(name) for name in [*names, *dict(variants)]}
     if len({sequence for _, sequence in proteins.values()}) != 1:
         given = ", ".join(proteins) or "none"
@@ -183,29 +184,16 @@ def command(
     annotator = Annotator(stores, assembly)
     names = [query for query in queries if (picture or matrix) and _is_bare_name(annotator, query)]
     table = Table([], [Row(0, query) for query in queries if query not in names])
-    if source:
-        with within(source.name):
+    explainer = Explainer(annotator.scorer) if explain else None
+    with ExitStack() as reading:
+        if source:
+            reading.enter_context(within(source.name))
             origin = click.get_current_context().get_parameter_source("assembly")
             asked = None if origin is click.core.ParameterSource.DEFAULT else assembly
-            table = variant_lists.read(source.read(), asked)
-    results = _results(annotator, table.rows)
-    errors = [(r, e) for r, e in zip(table.rows, results, strict=True) if isinstance(e, InputError)]
-    if source and not table.header and len(errors) == len(results):
-        reason = f" (line {errors[0][0].line}: {errors[0][1]})" if errors else ""
-        raise InputError(f"{source.name}: {_NO_HEADER}{reason}")
-    if table.lines_above:
-        click.echo(f"vcf-annotate: rows above the header, not read: {table.lines_above}", err=True)
-    for row, fault in errors:
-        click.echo(f"vcf-annotate: {f'line {row.line}: ' if row.line else ''}{fault}", err=True)
-    _caution_of_assembly(annotator, table.rows, results)
-    if doubtful := sum(bool(row.caution) for row in table.rows):
-        advice = f"variants that change a protein only on the other assembly, not on {assembly}"
-        click.echo(f"vcf-annotate: {advice}: {doubtful:,} of {len(results):,}", err=True)
-    if table.rows or source:
-        explainer = Explainer(annotator.scorer) if explain else None
-        sys.stdout.buffer.write(_tsv(table, results, assembly, explainer))
-        sys.stdout.buffer.flush()
-    if errors:
-        raise InputError(f"{len(errors):,} of {len(results):,} variants could not be read")
+            table = variant_lists.read(reading.enter_context(containers.sheets(source)), asked)
+        output = AnswerTable(table, assembly, explainer)
+        outcome = _print_answers(annotator, table, output, bool(source), bool(picture or matrix))
+    if outcome.errors:
+        raise InputError(f"{outcome.errors:,} of {outcome.rows:,} variants could not be read")
     if picture or matrix:
-        _write_protein_files(annotator, names, table.rows, results, picture, matrix)
+        _write_protein_files(annotator, names, outcome.marked, picture, matrix)

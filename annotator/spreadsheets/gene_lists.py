@@ -1,7 +1,9 @@
 """Reads a list of genes or transcripts, typed by hand or saved from a spreadsheet."""
 
 import re
+from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 from annotator.errors import InputError, within
 from annotator.spreadsheets import containers, layout
@@ -26,25 +28,22 @@ def _is_header(row: list[str]) -> bool:
     return len(row) > 1 or not row[0].startswith("#")
 
 
-def _cells(text: str) -> list[tuple[int, str]]:
+def _cells(text: TextIO) -> list[tuple[int, str]]:
     """Gives the titled column's cells, or else whole lines, each after its line's number."""
     if not (sheet := layout.read(text, _is_header)):
-        return list(enumerate(re.split("\r\n?|\n", text), 1))
+        return list(enumerate(containers.rewound(text), 1))
     column = _column(sheet.header) or 0
-    rows = (each for each in sheet.rows if not each[1][0].startswith("#"))
+    rows = (each for each in sheet.rows() if not each[1][0].startswith("#"))
     return [(line, row[column]) for line, row in rows if len(row) > column]
 
 
 def read_gene_list(path: Path) -> list[str]:
     """Gives each name once, in upper case and in the file's order."""
     names = []
-    with within(path):
-        sheets = {
-            x: text for x, text in containers.texts(path.read_bytes()).items() if text.strip()
-        }
+    with within(path), path.open("rb") as file, containers.sheets(file) as sheets:
         if len(sheets) > 1:
             raise InputError(f"it has several sheets ({', '.join(sheets)}): keep only one")
-        for line, cell in _cells("".join(sheets.values())):
+        for line, cell in chain.from_iterable(map(_cells, sheets.values())):
             for word in re.split("[\t;,]", cell.partition("#")[0]):
                 if name := word.strip().strip("\"'").strip():
                     if not NAME.fullmatch(name.upper()):

@@ -1,8 +1,9 @@
 """Reads a list of variants as a spreadsheet saves it."""
 
-import io
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TextIO
 
 from annotator.errors import InputError
 from annotator.spreadsheets import cells, columns, containers, layout
@@ -24,7 +25,8 @@ class Row:
 @dataclass
 class Table:
     header: list[str]
-    rows: list[Row]
+    rows: Iterable[Row]  # those of a file are read as they are asked for, and only once
+    used_columns: Sequence[int] = ()
     lines_above: int = 0  # with any text, above the header
 
 
@@ -51,27 +53,36 @@ def _words(line: str) -> list[str]:
     return re.findall(r'[^\s,;"]+', line)
 
 
-def _listed(text: str) -> Table:
-    lines = enumerate(io.StringIO(text, newline=None), 1)
-    listed = ((line, " ".join(_words(words))) for line, words in lines)
-    return Table([], [Row(line, variant) for line, variant in listed if variant])
+def _listed(lines: Iterable[str]) -> Table:
+    listed = ((line, " ".join(_words(words))) for line, words in enumerate(lines, 1))
+    return Table([], (Row(line, variant) for line, variant in listed if variant))
+
+
+def _used_columns(sheet: layout.Sheet) -> list[int]:
+    """Leaves out the columns that have neither a name nor any cell."""
+    empty = {column for column, name in enumerate(sheet.header) if not name}
+    rows = sheet.rows()
+    while empty and (row := next(rows, None)):
+        empty -= {column for column, cell in enumerate(row[1]) if cell}
+    return [column for column in range(len(sheet.header)) if column not in empty]
 
 
 def _tabled(sheet: layout.Sheet, assembly: str | None) -> Table:
-    header, rows, above = sheet
+    header = sheet.header
     found, keys = columns.find(header), [*map(layout.key, header)]
     for column in found.values():
         if keys.count(keys[column]) > 1:
             raise InputError(f"two columns are named {header[column]}")
-    return Table(header, [_row(*row, len(header), found, assembly) for row in rows], above)
+    used = _used_columns(sheet)
+    rows = (_row(*row, len(header), found, assembly) for row in sheet.rows())
+    return Table(header, rows, used, sheet.rows_above)
 
 
-def read(data: bytes, assembly: str | None) -> Table:
-    """Reads every filled row below the header. Without a header, each line is a variant.
+def read(texts: Mapping[str, TextIO], assembly: str | None) -> Table:
+    """Takes a file's `containers.sheets`. Without a header, each line is a variant.
 
     `assembly` is the one that the user asked for, if any. A row must not name another.
     """
-    texts = {name: text for name, text in containers.texts(data).items() if text.strip()}
     sheets = {
         name: layout.read(text, lambda row: len(columns.find(row))) for name, text in texts.items()
     }
@@ -80,4 +91,4 @@ def read(data: bytes, assembly: str | None) -> Table:
         raise InputError(f"several sheets may hold variants ({', '.join(names)}): keep only one")
     if tables:
         return _tabled(next(iter(tables.values())), assembly)
-    return _listed("".join(texts.values()))
+    return _listed(line for text in texts.values() for line in containers.rewound(text))

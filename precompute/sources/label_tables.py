@@ -1,5 +1,6 @@
 """Reads a table with named columns into a data frame, as `lookup` reads its own."""
 
+import io
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -30,7 +31,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
         names = {*map(column_name, row)}
         return max((len(layout) for layout in layouts if names.issuperset(layout)), default=0)
 
-    text = read_text(path)
+    text = io.StringIO(read_text(path), newline=None)
     with within(path):
         if not (sheet := layout.read(text, known)):
             wanted = " or ".join(", ".join(layout) for layout in layouts)
@@ -38,7 +39,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> pd.DataFrame:
         names, rows = [*map(column_name, sheet.header)], {}
         if repeated := [name for name in names if name and names.count(name) > 1]:
             raise InputError(f"two columns are named {repeated[0]}")
-        for line, row in sheet.rows:
+        for line, row in sheet.rows():
             with within(f"line {line}"):
                 layout.check_width(row, len(names))
             rows[line] = (row + [""] * len(names))[: len(names)]
