@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from annotator.genome.changes import Kind, ProteinChange
-from annotator.genome.sequences import digest
 from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.tables import NO_SCORE
 from benchmarks.packaged import WEIGHTS, gene_families
+from precompute.evaluation.comparisons import untrained_rows
 from precompute.sources.labels import read_labelled, read_variants
-from precompute.stores.writer import trained_proteins
 from precompute.training.families import Families
 from precompute.training.splits import Splits, keys
 
@@ -20,9 +18,9 @@ from precompute.training.splits import Splits, keys
 class MissenseLabels:
     def __init__(self, data: Path, scorer: Scorer) -> None:
         self._scorer, index = scorer, scorer.transcripts
-        self._tables = [read_labelled(index, data / f"missense/{name}.tsv.gz") for name in WEIGHTS]
-        families = Families(index, dict(gene_families(data).to_numpy()), self._tables)
-        self.splits = Splits(self._tables, families, with_test=True)
+        tables = [read_labelled(index, data / f"missense/{name}.tsv.gz") for name in WEIGHTS]
+        families = Families(index, dict(gene_families(data).to_numpy()), tables)
+        self.splits = Splits(tables, families, with_test=True)
         gnomad = read_variants(index, data / "missense/gnomad_unlabelled.tsv.gz")
         self.population = self.splits.population([gnomad])
 
@@ -36,8 +34,5 @@ class MissenseLabels:
         return table.assign(score=found.score, points=found.points)[found.score != NO_SCORE]
 
     def unseen(self) -> pd.DataFrame:
-        """Gives the labels that no heads saw. Unless cross-fitted, they saw the first table."""
-        trained = {name.decode() for x in self._scorer.stores for name in trained_proteins(x)}
-        first = self._tables[0].dropna(subset="change")
-        seen = first[np.array([digest(protein) in trained for protein in first["protein"]])]
-        return self.scored(self.splits.labelled(held_out=[seen]))
+        """Gives the labels in proteins that no heads saw: all, if they are cross-fitted."""
+        return self.scored(untrained_rows(self._scorer, self.splits.labelled()))

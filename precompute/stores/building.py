@@ -157,8 +157,8 @@ def build(
     say(f"{_outcome(plan, pending, entries)}; {done:,} in the store already")
     if left:
         say(
-            f"kept the packaged scores of {counted(left, 'protein')}, which had a structure or an "
-            "alignment that this build lacks; --replace-packaged scores them anyway"
+            f"kept the packaged scores of {counted(left, 'protein')}, which had a structure, an "
+            "alignment or homologues that this build lacks; --replace-packaged scores them anyway"
         )
     if uncovered := sum(not plan.calibrated(each) for each in pending):
         say(

@@ -8,8 +8,9 @@ from scipy.stats import betabinom
 
 from annotator.support.arrays import Array
 
-# Pejaver et al.'s prior. Benign points should leave a variant less likely pathogenic than this.
-TOLERATED = 0.0441
+# The pathogenic share that a gene's labels with benign points may have. It is a little above
+# Pejaver et al.'s prior of 4.41%, because labels are far richer in pathogenic variants than exomes.
+TOLERATED = 0.06
 
 
 class Misses(NamedTuple):

@@ -71,11 +71,15 @@ def fit_joins(missense: pd.DataFrame) -> Array:
 
 
 def gene_records(missense: pd.DataFrame, points: Array) -> dict[str, Record]:
-    """Says for each gene how its labels were scored, given the points of each missense score."""
+    """Says for each gene how its labels were scored, given the points of each missense score.
+
+    Genes with one protein, such as SMN1 and SMN2, are pooled under the first of their names.
+    """
     earned = points[missense["score"].to_numpy(int)]
     cleared = (earned < 0) & (earned != NO_POINTS)
     missense = missense.assign(cleared=cleared, missed=cleared & (missense["label"] == 1))
-    genes = missense.groupby(missense["placed_gene"].str.upper())
+    names = missense["placed_gene"].str.upper()
+    genes = missense.groupby(names.groupby(missense["protein"]).transform("min"))
     counts = genes["missed"].sum().to_numpy(), genes["cleared"].sum().to_numpy()
     records = {}
     for (gene, rows), unreliable in zip(
@@ -97,7 +101,7 @@ def protein_records(
     """Gives by digest the record of every protein in a family that was trained on."""
     records: dict[str, Record] = {}
     for gene, protein in families.proteins:
-        # Of several genes with one protein, the labels are placed on one.
+        # Of several genes with one protein, only one has a record.
         if (family := families.of_gene(gene)) in trained_on and (
             gene in of_genes or protein not in records
         ):

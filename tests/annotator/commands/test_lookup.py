@@ -238,14 +238,14 @@ def test_a_long_protein_fits_a_page_with_its_labels_domains_and_thresholds(looku
     assert int(svg.get("height")) < 297 / 210 * int(svg.get("width"))
     texts = {each.text for each in svg.iter(f"{SVG}text")}
     assert {"p.Cys61Gly", "p.Arg1699Trp", "RING-type zinc finger", "+1"} <= texts
-    assert "-1" not in texts  # BRCA1 is an unreliable gene
     assert len(svg.findall(f".//{SVG}rect[@class='mark']")) == 2
 
 
-def test_a_reliable_genes_plot_has_the_benign_thresholds(lookup, tmp_path):
-    assert lookup("HBB", "--plot", tmp_path / "p.svg")[0] == 0
+@pytest.mark.parametrize(("gene", "benign"), [("HBB", {"-1", "-4"}), ("TTR", set())])
+def test_only_a_reliable_genes_plot_has_the_benign_thresholds(lookup, tmp_path, gene, benign):
+    assert lookup(gene, "--plot", tmp_path / "p.svg")[0] == 0
     texts = {each.text for each in ElementTree.parse(tmp_path / "p.svg").iter(f"{SVG}text")}
-    assert {"+1", "-4"} <= texts
+    assert "+1" in texts and texts & {"-1", "-4"} == benign
 
 
 def test_a_plot_and_an_explanation_show_the_same_conservation(lookup, tmp_path):

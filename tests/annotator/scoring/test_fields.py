@@ -185,7 +185,7 @@ def test_grch37s_own_bases(fields):
     assert leiden == {"VA_GENE": "F5", "VA_NOTE": "reference_differs"}
     assert stop == {"VA_GENE": "SLC39A4", "VA_NOTE": "reference_differs"}  # TGG to TAG
     assert other["VA_HGVSP"] == "p.Arg251Ser"  # TCG
-    assert other["VA_NOTE"] == "reference_differs&unreliable_gene"
+    assert other["VA_NOTE"] == "reference_differs"
     assert "GAE" in other and "VA_ACMG" not in other
 
 
@@ -202,3 +202,8 @@ def test_the_first_store_with_the_protein_wins(fields, packaged, tmp_path):
 def test_well_known_pathogenic_variants_that_score_low_get_no_benign_points(packaged):
     for found in packaged.score_many(["TTR:p.V142I", "MEFV:p.M694V"]):
         assert found.gae < 0.05 and (found.acmg, found.note) == (None, "unreliable_gene")
+    assert packaged.score("HBB:p.E7V").acmg == 0
+
+
+def test_genes_with_one_protein_share_their_unreliability(packaged):
+    assert packaged.score("SMN1:p.S4G").note == "unreliable_gene"  # SMN2 has few labels

@@ -23,12 +23,11 @@ def test_the_labels_that_a_stores_heads_saw_are_left_out(tmp_path, capsys):
         assert f"missense\tGAE\t{count}\t" in out and ("left out 64 rows" in err) == (not options)
 
 
-def test_the_packaged_store_knows_its_training_proteins(tmp_path, capsys):
-    (tmp_path / "in.csv").write_text(
-        "transcript,protein_change,label\nCFTR,F508del,1\nCFTR,V470M,0"
-    )
-    assert precompute("evaluate", tmp_path / "in.csv") == 1
-    assert "left out 2 rows" in capsys.readouterr().err
+def test_the_packaged_store_can_be_measured_on_any_label(tmp_path, capsys):
+    (tmp_path / "in.csv").write_text("transcript,protein_change,label\nCFTR,G551D,1\nCFTR,V470M,0")
+    assert precompute("evaluate", tmp_path / "in.csv") == 0
+    out, err = capsys.readouterr()
+    assert "missense\tGAE\t2\t2\t1\t" in out and "left out" not in err
 
 
 def test_a_store_without_a_record_of_its_training_needs_a_test_split(known_store, tmp_path, capsys):

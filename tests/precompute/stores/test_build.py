@@ -163,14 +163,15 @@ def test_a_fasta_of_something_else_is_refused(tmp_path, capsys, text, message):
 
 @needs_data
 def test_the_packaged_model_gives_the_packaged_scores(tmp_path, packaged):
-    (tmp_path / "genes.txt").write_text("HBB\nSOD1\n")
+    genes = "ANXA2R", "C11orf97"  # the package had no homologues of these
+    (tmp_path / "genes.txt").write_text("\n".join(genes))
     sources = f"--structures={DATA}/structures/contacts.h5", f"--alignments={DATA}/alignments"
     assert (
         precompute("build", "--store", tmp_path, "--genes", tmp_path / "genes.txt", *sources) == 0
     )
     assert Store(tmp_path).manifest["tables"] == packaged.scorer.stores[0].manifest["tables"]
     assert [each.calibrated for each in proteins_in(tmp_path)] == [True, True]
-    for gene in ("HBB", "SOD1"):
+    for gene in genes:
         ours, theirs = Annotator([tmp_path]).matrix(gene), packaged.matrix(gene)
         # Processors round the language model differently, which may move a residue's codes.
         assert np.nanmean(np.abs(ours.substitutions - theirs.substitutions)) < 0.04
