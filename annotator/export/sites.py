@@ -1,6 +1,5 @@
 """Exports every missense SNV with the fields that the command gives it, as a VCF or a table."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -99,18 +98,16 @@ def write(
     else:
         names = copied = ["CHROM", "POS", "REF", "ALT", *EXPORTED]
         start = []
-    counts, exons = [], scorer.transcripts.on(assembly).exons if exons is None else exons
+    exons = scorer.transcripts.on(assembly).exons if exons is None else exons
     if not is_rcrs(_contig_name(MITOCHONDRION, prefix), "", assembly):
         exons = exons[exons["start"] >> CONTIG_SHIFT != MITOCHONDRION]
 
-    def rows() -> Iterator[bytes]:
-        for batch in _batches(exons) if len(exons) else ():
-            text = _rows(scorer, assembly, batch, prefix, is_vcf)
-            counts.append(text.count(b"\n"))
-            yield text
+    def rows(batch: Array) -> bytes:
+        return _rows(scorer, assembly, batch, prefix, is_vcf)
 
+    batches = _batches(exons) if len(exons) else []
     with published(Path(f"{path}.hdr")) as lines, published(Path(f"{path}.columns")) as listed:
         lines.write_text("\n".join(header) + "\n", "utf-8")
         listed.write_text("\n".join(copied) + "\n", "utf-8")
-        indexed.write(path, [*start, *header, "#" + "\t".join(names)], rows(), is_vcf)
-    return sum(counts)
+        header = [*start, *header, "#" + "\t".join(names)]
+        return indexed.write(path, header, batches, rows, is_vcf)

@@ -135,6 +135,9 @@ def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: A
     proteins |= {index.digests[i]: partial(index.protein, i) for i in transcripts.tolist()}
     layers = _layers(scorer.stores)
     header = [f"##vcfAnnotateExport=vep {FORMAT}", *header, *map(_tables, layers)]
-    rows = (_rows(scorer.stores, layers, proteins[name]()) for name in sorted(proteins))
-    indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], rows)
+
+    def rows(name: bytes) -> bytes:
+        return _rows(scorer.stores, layers, proteins[name]())
+
+    indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], sorted(proteins), rows)
     return len(proteins)

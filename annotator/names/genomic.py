@@ -21,7 +21,7 @@ _HGVS = re.compile(
 
 
 def is_genomic(text: str) -> bool:
-    return any(form.fullmatch(text) for form in (_ALLELE, _SPDI, _HGVS))
+    return bool(_ALLELE.fullmatch(text) or _SPDI.fullmatch(text) or _HGVS.fullmatch(text))
 
 
 def begins_genomic(text: str) -> bool:

@@ -64,7 +64,9 @@ class Names:
 
     def spellings(self, text: str) -> list[str]:
         """Splits off a protein change that follows a change to DNA, as ClinVar writes it."""
-        *words, last = text.split() or [""]
+        if "p." not in text:
+            return [text.strip()]
+        *words, last = text.split()
         first, second = " ".join(words).rstrip(",;"), _SECOND_SPELLING.fullmatch(last)
         if not second or not re.search(r"(?i)[:\s][cgm]\.|\d[-:\s]?[ACGTN]+[->][ACGTN]+$", first):
             return [text.strip()]

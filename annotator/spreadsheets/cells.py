@@ -2,12 +2,13 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from annotator.errors import InputError
 from annotator.genome.contigs import assembly_named_in
 from annotator.scoring.phred import PHRED_RULE, is_phred
 
-_EMPTY = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+_EMPTY = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def is_empty(text: str) -> bool:
@@ -23,6 +24,7 @@ def assembly(text: str) -> str | None:
     return None if "?" in text else assembly_named_in(re.sub(r"^3[78]\b", r"GRCh\g<0>", text))
 
 
+@lru_cache(1024)
 def chromosome(text: str) -> str:
     """Mends a chromosome that was saved as a number, such as `17.0`."""
     return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
@@ -30,6 +32,8 @@ def chromosome(text: str) -> str:
 
 def position(text: str) -> str:
     """Gives a position's digits. One that a spreadsheet has rounded is an error."""
+    if text.isdecimal():
+        return text
     if match := re.fullmatch(r"(\d{1,3}(?:[,.'\u2019 ]\d{3})+|\d+)(?:[.,]00?)?", text):
         return re.sub(r"\D", "", match[1])
     match = re.fullmatch(r"(\d)[.,](\d+)[eE]\+?(\d\d?)", text)

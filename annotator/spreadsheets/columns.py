@@ -36,6 +36,8 @@ _ENOUGH = (
 )
 _NO_BASES = "-"
 _BASES = re.compile(r"(?i)[ACGTN]+|-")
+_LOCATION = re.compile(r"([\w.]+):(\d+)(?:-(\d+))?")
+_PLACE = frozenset({"chrom", "pos", "alt"})
 
 Cells = Mapping[str, str]  # a row's filled cells, by the role of their column
 
@@ -64,8 +66,7 @@ def filled(row: list[str], columns: Mapping[str, int]) -> Cells:
 
 def _from_vep(known: Cells) -> Cells:
     """Gives VEP's `Location` and `Allele` the roles that other tables have columns for."""
-    place = re.fullmatch(r"([\w.]+):(\d+)(?:-(\d+))?", known.get("location", ""))
-    if not place or "allele" not in known:
+    if "allele" not in known or not (place := _LOCATION.fullmatch(known.get("location", ""))):
         return {}
     found = {
         "chrom": place[1],
@@ -79,9 +80,9 @@ def _from_vep(known: Cells) -> Cells:
 
 def _genomic(known: Cells) -> str | None:
     """Names a row's variant by its coordinates, if it has them all."""
-    from_vep = _from_vep(known)
-    known = {**from_vep, **known}
-    if not known.keys() >= {"chrom", "pos", "alt"} or not ("ref" in known or from_vep):
+    if from_vep := _from_vep(known):
+        known = {**from_vep, **known}
+    if not known.keys() >= _PLACE or not ("ref" in known or from_vep):
         return None
     ref, alt = known.get("ref"), known["alt"]
     if alt == ref:  # a MAF may have the tumour's own allele in either column
@@ -110,12 +111,14 @@ def _genomic(known: Cells) -> str | None:
 
 
 def _on_its_name(known: Cells, role: str, name_role: str = "name") -> str | None:
-    change = known.get(role, "").replace("%3D", "=")
+    if role not in known:
+        return None
+    change = known[role].replace("%3D", "=")
     if role == "coding":
         change = re.sub(r"^c?(?=[-*]?\d)", "c.", change)
     name = known.get(name_role) or known.get("name") or known.get("gene")
     is_bare = name and not re.search(r"[: ]|^rs\d", change) and not is_genomic(change)
-    return f"{name}:{change}" if change and is_bare else change or None
+    return f"{name}:{change}" if is_bare else change
 
 
 def _on_its_assembly(variant: str, stated: str, asked: str | None) -> str:
@@ -134,7 +137,7 @@ def _on_its_assembly(variant: str, stated: str, asked: str | None) -> str:
 
 def has_unused_position(known: Cells, name: str) -> bool:
     """Says whether a row was named by its gene although it gives a place on the genome."""
-    return bool(known.keys() & {"pos", "location"}) and not begins_genomic(name)
+    return ("pos" in known or "location" in known) and not begins_genomic(name)
 
 
 def variant(known: Cells, assembly: str | None) -> str:
@@ -146,12 +149,12 @@ def variant(known: Cells, assembly: str | None) -> str:
     first = genomic or _on_its_name(known, "coding")
     if not first and whole and re.search(r"[:\s]c\.", whole):
         first = whole
-    if first:
-        protein = re.sub(r":(?!p\.)(?=[^:]*$)", ":p.", protein or "")
+    if first and protein:
+        protein = re.sub(r":(?!p\.)(?=[^:]*$)", ":p.", protein)
         is_second = re.fullmatch(r"\S+:p\.\S+", protein) and "p." not in first
         return f"{first} ({protein})" if is_second else first
-    if last := _on_its_name(known, "change") or whole:
-        return last
+    if only := first or _on_its_name(known, "change") or whole:
+        return only
     raise InputError(
         "it has no whole variant: REF and ALT need a base each, or a dash and a column `end`"
     )

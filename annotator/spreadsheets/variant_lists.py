@@ -11,7 +11,7 @@ from annotator.spreadsheets import cells, columns, containers, layout
 _BY_NAME = "its position and alleles are not whole, so its name was read on MANE"
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
     line: int
     variant: str

@@ -1,8 +1,6 @@
 """Annotates a whole file, a chunk at a time."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -13,33 +11,16 @@ from annotator.errors import LineError
 from annotator.genome.shared_codons import Members
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
+from annotator.support.cores import in_order
 from annotator.vcf import bcf, bgzf, output, reader
 from annotator.vcf.assembly import settle_assembly
-from annotator.vcf.batch import Batch, Load
+from annotator.vcf.batch import Batch
 from annotator.vcf.cadd_fields import CaddFields
 from annotator.vcf.cadd_file import CaddFile
 from annotator.vcf.case import Reviewer
 from annotator.vcf.edits import Editor
 from annotator.vcf.header import provenance
 from annotator.vcf.waiting import UNSORTED, Rendered, WaitingRoom
-
-
-def _in_order[T](work: Callable[[Load], T], items: Iterable[Load], threads: int) -> Iterator[T]:
-    """Maps on several threads, and reads ahead no further than keeps them busy."""
-    if threads == 1:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[T]] = deque()
-        for item in items:
-            try:
-                pending.append(pool.submit(work, item))
-            except RuntimeError as error:  # under a limit on memory or on processes
-                raise OSError(f"{error}: try --threads 1") from None
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def annotate(
@@ -99,7 +80,7 @@ def annotate(
         room = WaitingRoom(render, write, count)
         line_count, record_count = header.line_count, 0
         try:
-            for rendered in _in_order(lambda load: render(load(), {}), body, threads):
+            for rendered in in_order(lambda load: render(load(), {}), body, threads):
                 watch.check(rendered.batch, rendered.summary, record_count)
                 room.add(rendered)
                 line_count += rendered.batch.count

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from isal import igzip
 
-_TABIX_SHIFT, _TABIX_DEPTH = 14, 5
+TABIX_SHIFT, _TABIX_DEPTH = 14, 5
 _COUNT, _CHUNK = struct.Struct("<i"), struct.Struct("<QQ")
 
 # A start and a stop. Each is a block's place in the file, above 16 bits for a place in its text.
@@ -22,7 +22,7 @@ class TabixIndex:
             self._shift, self._depth, extra = struct.unpack_from("<3i", data, 4)
             settings, at = 16, 20 + extra
         elif data.startswith(b"TBI\1"):
-            self._shift, self._depth, settings = _TABIX_SHIFT, _TABIX_DEPTH, 8
+            self._shift, self._depth, settings = TABIX_SHIFT, _TABIX_DEPTH, 8
         else:
             raise ValueError(f"{path} is not a tabix index")
         _, *self.columns, _, _, _, size = struct.unpack_from("<7i", data, settings)

@@ -123,6 +123,6 @@ def test_an_interrupted_export_spares_the_earlier_one(tmp_path, monkeypatch):
 
     assert export(tmp_path / "s.vcf.gz") == 0
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    monkeypatch.setattr("pysam.tabix_index", interrupt)
+    monkeypatch.setattr("annotator.export.indexed._index", interrupt)
     assert export(tmp_path / "s.vcf.gz", genes=["HBB"]) == 130
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
