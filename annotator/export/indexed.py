@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from annotator.support.cores import default_threads, in_order
 from annotator.support.files import published
 from annotator.vcf import bgzf
@@ -43,8 +45,8 @@ def _windows(text: bytes) -> list[_Window]:
         number = window_at(start)
         stop = bisect_right(range(len(text)), number, start, key=window_at)
         rows = text[start:stop]
-        sequence = rows[: rows.index(b"\t")]
-        windows.append(_Window(sequence, number, rows.count(b"\n"), bgzf.compress(rows)))
+        count = int(np.count_nonzero(np.frombuffer(rows, np.uint8) == ord("\n")))
+        windows.append(_Window(rows[: rows.index(b"\t")], number, count, bgzf.compress(rows)))
         start = stop
     return windows
 

@@ -56,7 +56,8 @@ def _snvs(index: Transcripts, exons: Array, differences: Array) -> Alleles:
     own = differences[(differences["locus"] >= loci.min()) & (differences["locus"] <= loci.max())]
     for locus, base in own.tolist():
         bases[loci == locus] = base
-    sites = np.unique(loci * 4 + bases)  # overlapping exons share their bases
+    sites = np.sort(loci * 4 + bases, kind="stable")
+    sites = sites[run_starts(sites)]  # overlapping exons share their bases
     loci, ref = np.divmod(np.repeat(sites, 3), 4)
     others = np.tile(np.arange(3), len(sites))
     return Alleles(loci, ref, others + (others >= ref), {})
@@ -72,7 +73,10 @@ def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool
     places = packed([start % at for at in (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()])
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
     spellings = packed([spelling.format(a, b).encode() for a in BASES for b in BASES])
-    pieces: list[Piece] = [(ALL, places[first.cumsum() - 1]), (ALL, spellings[4 * ref + alt])]
+    pieces: list[Piece] = [
+        (ALL, places.take(first.cumsum() - 1)),
+        (ALL, spellings.take(4 * ref + alt)),
+    ]
     values = spelt(columns(scores, scorer.transcripts))
     if is_vcf:
         pieces += labelled({field: values[field] for field in EXPORTED}, np.ones(len(loci), bool))

@@ -63,8 +63,10 @@ class Alleles:
     def reach(self) -> Array:
         """Says how far to either side of REF each in-frame insertion may duplicate a junction."""
         reach = np.zeros(len(self), np.int64)
-        reach[list(self.others)] = [len(alt) - len(ref) for ref, alt in self.others.values()]
-        return np.where((reach > 0) & (reach % 3 == 0), reach, 0)
+        for allele, (ref, alt) in self.others.items():
+            if (added := len(alt) - len(ref)) > 0 and added % 3 == 0:
+                reach[allele] = added
+        return reach
 
     def spelling(self, allele: int) -> tuple[str, str]:
         """Gives an allele's REF and ALT."""

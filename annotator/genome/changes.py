@@ -51,6 +51,8 @@ class Change(NamedTuple):
     def trimmed(self) -> Change:
         """Drops what `ref` and `alt` share, first at their start and then at their end."""
         start, ref, alt = self
+        if not (ref and alt):
+            return self
         head, tail, most = 0, 0, min(len(ref), len(alt))
         while head < most and ref[head] == alt[head]:
             head += 1
@@ -60,25 +62,37 @@ class Change(NamedTuple):
             return self
         return Change(start + head, ref[head : len(ref) - tail], alt[head : len(alt) - tail])
 
-    def slack(self, sequence: str) -> tuple[int, int]:
-        """Says how far a trimmed change can slide left and right with the same result."""
-        if not self.can_slide:
-            return 0, 0
-        unit, start, stop = self.ref or self.alt, self.start, self.stop
-        left = right = 0
-        while left < start and sequence[start - left - 1] == unit[~left % len(unit)]:
-            left += 1
-        while stop + right < len(sequence) and sequence[stop + right] == unit[right % len(unit)]:
-            right += 1
-        return left, right
+    def slack_left(self, sequence: str) -> int:
+        """Says how far a trimmed change can slide to the left with the same result."""
+        start, ref, alt = self
+        if bool(ref) == bool(alt):
+            return 0
+        unit, at, part = ref or alt, start, 0
+        while sequence.endswith(unit, 0, at):
+            at -= len(unit)
+        while part < at and sequence[at - part - 1] == unit[~part]:
+            part += 1
+        return start - at + part
+
+    def slack_right(self, sequence: str) -> int:
+        start, ref, alt = self
+        if bool(ref) == bool(alt):
+            return 0
+        unit, stop = ref or alt, start + len(ref)
+        at, part = stop, 0
+        while sequence.startswith(unit, at):
+            at += len(unit)
+        while sequence.startswith(unit[part], at + part):
+            part += 1
+        return at - stop + part
 
     def slid(self, distance: int) -> Change:
         """Gives the same insertion or deletion, moved within its slack."""
         if not distance:
             return self
-        cut = distance % len(self.ref or self.alt)
-        ref, alt = (part[cut:] + part[:cut] for part in (self.ref, self.alt))
-        return Change(self.start + distance, ref, alt)
+        start, ref, alt = self
+        cut = distance % len(ref or alt)
+        return Change(start + distance, ref[cut:] + ref[:cut], alt[cut:] + alt[:cut])
 
     def normalised(self, sequence: str) -> Change:
         """Gives the one spelling that HGVS prescribes: trimmed, and as far right as it slides.
@@ -87,7 +101,7 @@ class Change(NamedTuple):
         Change(start=4, ref='A', alt='')
         """
         change = self.trimmed()
-        return change.slid(change.slack(sequence)[1])
+        return change.slid(change.slack_right(sequence))
 
     def overlaps(self, other: Change) -> bool:
         """Says whether two trimmed changes cannot both be made to one sequence."""

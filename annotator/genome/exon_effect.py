@@ -94,7 +94,8 @@ def _placed(cds: str, exon: range, allele: Change) -> tuple[Change, int, int]:
     before = allele.ref[: max(0, exon.start - allele.start)]
     after = allele.ref[exon.stop - allele.start :]
     known, origin = before + cds[exon.start : exon.stop] + after, exon.start - len(before)
-    left, right = Change(change.start - origin, change.ref, change.alt).slack(known)
+    on_known = Change(change.start - origin, change.ref, change.alt)
+    left, right = on_known.slack_left(known), on_known.slack_right(known)
     to_get_inside = max(exon.start - change.start, 0) or min(exon.stop - change.stop, 0)
     distance = max(-left, min(right, to_get_inside))
     return change.slid(distance), change.start - left, change.stop + right

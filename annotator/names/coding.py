@@ -32,7 +32,7 @@ def _causes(coding: Coding, change: Change) -> Iterator[Change]:
             if translate(codon[:i] + base + codon[i + 1 :], coding.mitochondrial) == change.alt:
                 yield Change(first + i, codon[i], base)
     elif change.can_slide:
-        size, leftmost = 3 * change.size, first - 3 * change.slack(coding.protein)[0]
+        size, leftmost = 3 * change.size, first - 3 * change.slack_left(coding.protein)
         for at in range(max(leftmost - 2, 0 if change.ref else size), first + 3):
             deletion, duplication = (cds[at : at + size], ""), ("", cds[at - size : at])
             guess = Change(at, *(deletion if change.ref else duplication))
@@ -96,7 +96,7 @@ class Placed:
         coding = self.index.coding(self.transcript)
         found = ProteinChange(self.transcript, coding.protein, change)
         named = Named(self.assembly, transcript=self.transcript, change=found)
-        start, stop = 3 * (change.start - change.slack(coding.protein)[0]), 3 * change.stop
+        start, stop = 3 * (change.start - change.slack_left(coding.protein)), 3 * change.stop
         if not self.has(3 * change.start, max(stop, 3 * change.start + 1)):
             return named
         edges = (at for exon in self.exons for at in (exon.offset, exon.offset + exon.length))

@@ -17,7 +17,7 @@ def describe_bases(change: Change, cds: str, exon: range) -> str:
     # REF may hold a base of the assembly's own, and the name is about the transcript's.
     change = Change(change.start, cds[change.start : change.stop], change.alt).trimmed()
     if change.can_slide:
-        change = change.slid(min(change.slack(cds)[1], exon.stop - change.stop))
+        change = change.slid(min(change.slack_right(cds), exon.stop - change.stop))
     start, ref, alt = change
     if not ref:
         if cds.endswith(alt, exon.start, start):

@@ -119,7 +119,7 @@ def spelt(edit: Edit, window: Window) -> tuple[Allele, bool]:
     )
     if whole and change.trimmed().can_slide:
         change = change.trimmed()
-        change = change.slid(-min(change.slack(window.bases)[0], change.start - 1))
+        change = change.slid(-min(change.slack_left(window.bases), change.start - 1))
     start, ref, alt = change
     if change.can_slide:
         before, after = window.bases[start - 1], window.bases[change.stop]

@@ -35,8 +35,8 @@ def chosen_rows(scores: Scores, genes: Array) -> Array:
     """Takes a row for each allele and exon, and gives one for each allele with anything to say."""
     rows = np.flatnonzero(scores.changed | (scores.note != 0))
     is_first = run_starts(scores.allele[rows])
-    alone = is_first & np.roll(is_first, -1)
-    if alone.all():
+    if is_first.all():
         return rows
+    alone = is_first & np.roll(is_first, -1)
     winners = _best_gene_of_each_allele(scores, _best_of_each_gene(scores, rows[~alone], genes))
     return np.sort(np.concatenate([rows[alone], winners]))

@@ -8,7 +8,7 @@ from annotator.genome.placement import Placement
 from annotator.genome.transcripts import Transcripts
 from annotator.names.coding_names import describe_bases
 from annotator.scoring.scores import Scores
-from annotator.support.arrays import Array, among, objects
+from annotator.support.arrays import Array, among
 
 
 def add_coding_changes(
@@ -33,4 +33,4 @@ def add_coding_changes(
             chosen[rows].tolist(), exons, strict=True
         )
     ]
-    scores.described_bases[rows] = objects([name.encode() for name in names])
+    scores.described_bases[rows] = scores.keep_names(names)

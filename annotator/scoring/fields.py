@@ -83,12 +83,12 @@ def _counted_from_one(positions: Array) -> Array:
     return _number_texts(int(positions.max(initial=0) + 1).bit_length()).take(positions + 1)
 
 
-def _overruled(texts: Array, described: Array) -> Array:
+def _overruled(texts: Array, described: Array, names: list[bytes]) -> Array:
     """Puts the names of the longer changes, which come ready, among those made in bulk."""
-    if len(places := np.flatnonzero(described.astype(bool))):
-        names = packed(described[places].tolist())
-        texts = texts.astype(np.promote_types(texts.dtype, names.dtype))
-        texts[places] = names
+    if len(places := np.flatnonzero(described >= 0)):
+        ready = packed([names[number] for number in described[places].tolist()])
+        texts = texts.astype(np.promote_types(texts.dtype, ready.dtype))
+        texts[places] = ready
     return texts
 
 
@@ -96,18 +96,16 @@ def _protein_changes(scores: Scores) -> Column:
     rows = np.flatnonzero(scores.changed)
     numbers = _counted_from_one(scores.position[rows])
     texts = _PREFIXES.take(scores.ref[rows]) + numbers + _RESIDUES.take(scores.alt[rows])
-    return Column(rows, _overruled(texts, scores.described[rows]))
+    return Column(rows, _overruled(texts, scores.described[rows], scores.names))
 
 
 def _coding_changes(scores: Scores) -> Column:
     """A change that was given by its residues has none."""
-    rows = np.flatnonzero(
-        scores.changed & ((scores.base >= 0) | scores.described_bases.astype(bool))
-    )
+    rows = np.flatnonzero(scores.changed & ((scores.base >= 0) | (scores.described_bases >= 0)))
     texts = np.add(b"c.", _counted_from_one(scores.base[rows])) + _EXCHANGES.take(
         scores.exchange[rows]
     )
-    return Column(rows, _overruled(texts, scores.described_bases[rows]))
+    return Column(rows, _overruled(texts, scores.described_bases[rows], scores.names))
 
 
 def _genes(scores: Scores, transcripts: Transcripts) -> Column:

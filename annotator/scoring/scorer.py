@@ -25,7 +25,7 @@ from annotator.scoring.records import ResidueFacts
 from annotator.scoring.scores import Scores
 from annotator.scoring.store import MANIFEST, PACKAGED_STORE, Store, key_of, keys_of
 from annotator.scoring.tables import NO_POINTS, NO_SCORE
-from annotator.support.arrays import Array, among, objects
+from annotator.support.arrays import Array, among
 
 
 class Scorer:
@@ -187,8 +187,8 @@ class Scorer:
         self, scores: Scores, rows: Array, keys: Array, proteins: list[str], changes: list[Change]
     ) -> None:
         """Fills the rows of all other changes."""
-        names = [name.encode() for name in map(hgvs.describe, changes, proteins, strict=True)]
-        scores.described[rows] = objects(names)
+        names = map(hgvs.describe, changes, proteins, strict=True)
+        scores.described[rows] = scores.keep_names(names)
         shapes = [(change.kind, change.size, change.is_standard) for change in changes]
         scores.kind[rows], sizes, standard = np.array(shapes).T
         scores.note[rows[standard == 0]] |= Note.NONSTANDARD_RESIDUE

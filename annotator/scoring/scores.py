@@ -1,6 +1,6 @@
 """The scores, points and notes of many alleles, as columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -30,10 +30,10 @@ class Scores:
     position: Array
     ref: Array
     alt: Array
-    described: Array  # the HGVS name of a change that is not of one residue
+    described: Array  # for a change that is not of one residue, its place in `names`; or else -1
     base: Array  # where in the CDS an SNV lies, or -1
     exchange: Array  # its two base codes on the transcript's strand, as 4 * ref + alt
-    described_bases: Array  # the HGVS name of any other allele
+    described_bases: Array  # for any other allele, its place in `names`; or else -1
     kind: Array
     key: Array  # the protein's, in a store
     store: Array  # the number of the store that gave the score
@@ -41,6 +41,7 @@ class Scores:
     with_cadd: Array
     points: Array  # or NO_POINTS
     note: Array
+    names: list[bytes] = field(default_factory=list)  # in HGVS notation
     # Few batches have any of these, so they are kept by allele and not as columns.
     gap_genes: dict[int, bytes] = field(default_factory=dict)  # where there is no transcript
     cis: dict[int, Cis] = field(default_factory=dict)
@@ -57,7 +58,7 @@ class Scores:
 
     def take(self, rows: Array) -> Scores:
         taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
-        return Scores(**taken, gap_genes=self.gap_genes, cis=self.cis)
+        return Scores(**taken, names=self.names, gap_genes=self.gap_genes, cis=self.cis)
 
     def only(self, rows: Array) -> Scores:
         """Takes some rows, and forgets what is kept by allele for the others."""
@@ -80,8 +81,14 @@ class Scores:
         rows = (np.cumsum(listed) - 1)[self.allele]
         for name, column in self._columns().items():
             getattr(merged, name)[rows] = column
-        merged.gap_genes, merged.cis = self.gap_genes, self.cis
+        merged.names, merged.gap_genes, merged.cis = self.names, self.gap_genes, self.cis
         return merged
+
+    def keep_names(self, names: Iterable[str]) -> range:
+        """Adds to `names`, and gives the new ones' places."""
+        first = len(self.names)
+        self.names += map(str.encode, names)
+        return range(first, len(self.names))
 
     def withhold_points(self, flagged: Array, note: Note) -> None:
         """Takes all points from the flagged rows, and notes that on every one."""
@@ -97,7 +104,9 @@ class Scores:
     @classmethod
     def blank(cls, allele: Array) -> Scores:
         def column(value: object, dtype: type) -> Array:
-            return np.full(len(allele), value, dtype)
+            values: Array = np.empty(len(allele), dtype)
+            values.fill(value)  # for a few rows, `np.full` takes three times as long
+            return values
 
         return cls(
             allele,
@@ -106,10 +115,10 @@ class Scores:
             position=column(0, np.int64),
             ref=column(0, np.uint8),
             alt=column(0, np.uint8),
-            described=column(None, object),
+            described=column(-1, np.int32),
             base=column(-1, np.int32),
             exchange=column(0, np.uint8),
-            described_bases=column(None, object),
+            described_bases=column(-1, np.int32),
             kind=column(Kind.MISSENSE, np.uint8),
             key=column(0, np.uint64),
             store=column(0, np.int16),

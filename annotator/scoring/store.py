@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from annotator.genome.sequences import AMINO_ACIDS, OTHER, digest, encode
 from annotator.scoring.records import FOLD, UNRELIABLE, Record
 from annotator.scoring.tables import NO_FOLD, NO_SCORE, Tables, indel_sites, indel_terms
 from annotator.support import hdf5
-from annotator.support.arrays import Array, among
+from annotator.support.arrays import Array, among, places_of_runs
 
 MANIFEST = "manifest.json"
 STORE_FORMAT = 3  # each format only adds to the one before; docs/formats.md says what
@@ -35,6 +35,7 @@ def keys_of(digests: Array) -> Array:
     return np.frombuffer(bytes.fromhex(digests.tobytes().decode()), ">u8")[::2].astype(np.uint64)
 
 
+@lru_cache(16)  # a protein is usually asked about several times in a row
 def key_of(protein: str) -> int:
     return int(digest(protein)[:16], 16)
 
@@ -61,7 +62,7 @@ class Part:
 
     def find(self, keys: Array) -> tuple[Array, Array]:
         """Says which of the keys are here, and gives those proteins' slots."""
-        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        slots = np.minimum(places_of_runs(self.keys, keys), len(self.keys) - 1)
         (here,) = (self.keys[slots] == keys).nonzero()
         return here, slots[here]
 
@@ -218,9 +219,9 @@ class Store:
         codes = self.rows("missense", key_of(protein), range(len(protein)))
         if codes is None:
             return None
-        ref, alt = encode(protein)[:, None], np.arange(OTHER)
-        scores = self.tables.all_substitutions(codes, ref[:, 0] % OTHER)
-        scores[(ref == alt) | (ref == OTHER)] = NO_SCORE
+        ref = encode(protein)
+        scores = self.tables.all_substitutions(codes, ref % OTHER)
+        scores[np.arange(len(ref)), ref % OTHER] = scores[ref == OTHER] = NO_SCORE
         for change, (score, _) in self.entries.get(key_of(protein), {}).items():
             if len(change.ref) == len(change.alt) == 1:
                 scores[change.start, AMINO_ACIDS.index(change.alt)] = score

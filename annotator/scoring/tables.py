@@ -53,7 +53,7 @@ def indel_terms(change: Change, protein: str, tracks: Array) -> list[float]:
     _, ref, alt = change
     deletion, insertion = tracks.T.tolist()
     mean = sum(deletion) / TRACK_UNIT / len(deletion)
-    repeat_length, _ = change.slack(protein)
+    repeat_length = change.slack_left(protein)
     inserted_shares = [alt.count(each) / len(alt) for each in AMINO_ACIDS] if alt else [0] * OTHER
     return [
         1,

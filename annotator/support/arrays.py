@@ -1,12 +1,13 @@
 """Array idioms that NumPy lacks."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_MANY = 200  # values; fewer do not repay a step that spares some of their searches
 
 
 def objects(values: Sequence[object]) -> Array:
@@ -25,11 +26,31 @@ def expand(starts: Array, stops: Array) -> tuple[Array, Array]:
     return owners, np.arange(len(owners)) + (starts + sizes - np.cumsum(sizes))[owners]
 
 
+def places_in(ordered: Array, values: Array, side: Literal["left", "right"] = "left") -> Array:
+    """Does what `searchsorted` does, and is quicker where many values lie close together.
+
+    >>> places_in(np.arange(0, 100, 10), np.array([20, 25] * 100))[:2].tolist()
+    [2, 3]
+    """
+    if len(values) < _MANY:
+        return ordered.searchsorted(values, side)
+    first, last = (ordered.searchsorted(end, side) for end in (values.min(), values.max()))
+    return first + ordered[first:last].searchsorted(values, side)
+
+
+def places_of_runs(ordered: Array, values: Array) -> Array:
+    """Does what `searchsorted` does, and is quicker where each value is repeated many times."""
+    if len(values) < _MANY:
+        return ordered.searchsorted(values)
+    starts = np.flatnonzero(run_starts(values))
+    return np.repeat(ordered.searchsorted(values[starts]), np.diff(starts, append=len(values)))
+
+
 def among(values: Array, ordered: Array) -> Array:
     """Marks the values that a sorted array holds. `np.isin` is slower, and slow to load."""
     if not len(ordered):
         return np.zeros(len(values), bool)
-    return ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return ordered.take(places_of_runs(ordered, values), mode="clip") == values
 
 
 def run_starts(values: Array) -> Array:
@@ -54,11 +75,11 @@ class Intervals:
 
     def touch(self, starts: Array, stops: Array) -> Array:
         """Says for each query whether it overlaps any interval."""
-        return self._reach[self.starts.searchsorted(stops)] > starts
+        return self._reach[places_in(self.starts, stops)] > starts
 
     def overlaps(self, starts: Array, stops: Array) -> tuple[Array, Array]:
         """Gives every overlapping pair, as the numbers of the queries and of the intervals."""
-        first = self._reach[1:].searchsorted(starts, "right")
-        queries, found = expand(first, self.starts.searchsorted(stops))
+        first = places_in(self._reach[1:], starts, "right")
+        queries, found = expand(first, places_in(self.starts, stops))
         real = self.stops[found] > starts[queries]
         return queries[real], found[real]

@@ -1,5 +1,6 @@
 """The default recipe and its model: an autoencoder, its heads, and the tables of a store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -157,15 +158,26 @@ class DefaultModel:
         if self.coverage and self.coverage.databases:  # or else its heads never saw any
             reads.append(Input.HOMOLOGUES)
         profiler = Profiler(Embeddings.of(self.language_model, bench.machine, self.axes))
+        isoforms = _isoform_records(self.records, store.transcripts)
         return Plan(
             Origin(self.tables, self.description, self.training.proteins),
             proteins=[*bench.inputs(requests, reads).values()],
-            score=_Scorer(path, profiler, store.wants_embeddings),
+            score=_Scorer(path, profiler, isoforms, store.wants_embeddings),
             machine=bench.machine,
             reads=reads,
             calibrated=calibrated,
             gives_embeddings=store.wants_embeddings,
         )
+
+
+def _isoform_records(records: Mapping[str, Record], index: Transcripts) -> dict[str, Record]:
+    """Gives a gene's other proteins its record, so that they share its fold and its reliability."""
+    genes, digests = np.char.upper(index.genes).tolist(), index.digests.astype(str).tolist()
+    proteins = [*zip(genes, digests, strict=True)]
+    of_genes = {gene: records[name] for gene, name in proteins if gene and name in records}
+    return {
+        name: of_genes[gene] for gene, name in proteins if gene in of_genes and name not in records
+    }
 
 
 def _read_records(path: Path) -> dict[str, Record]:
@@ -180,6 +192,7 @@ class _Scorer:
 
     path: Path
     profiler: Profiler
+    isoforms: dict[str, Record]  # by digest, of proteins that the model has no record of
     with_embedding: bool
 
     @cached_property
@@ -188,7 +201,7 @@ class _Scorer:
 
     def __call__(self, inputs: Inputs) -> Scored:
         model, profile, name = self._model, self.profiler(inputs), digest(inputs.sequence)
-        record = model.records.get(name, Record())
+        record = model.records.get(name) or self.isoforms.get(name, Record())
         missense, indels = model.heads.of_fold(record.fold)
         features = features_of(profile, model.autoencoder, model.names)
         logits = np.mean([head.logits(features) for head in missense], 0)

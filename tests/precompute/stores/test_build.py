@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from annotator import Annotator, InputError, cli
 from annotator.genome.sequences import digest
 from annotator.genome.transcripts import Transcripts
 from annotator.scoring.store import Store
+from precompute.recipes.default.model import DefaultModel
 from precompute.stores.merging import verify
 from precompute.stores.parts import read_proteins
 from precompute.support.workers import in_workers
@@ -15,7 +17,14 @@ from tests.builders.genes import repetitive_genes, write_genes
 from tests.builders.paths import DATA, needs_data
 from tests.builders.stores import write_store
 from tests.builders.structures import pdb, random_protein, write
-from tests.builders.training import files_of, killed, precompute, protein_of_gene, proteins_in
+from tests.builders.training import (
+    files_of,
+    killed,
+    labelled_rows,
+    precompute,
+    protein_of_gene,
+    proteins_in,
+)
 from tests.builders.vcfs import vcf
 
 PROTEINS = {f"P{n}": "M" + random_protein(40 + n, n) for n in range(5)}
@@ -142,6 +151,16 @@ def test_a_vcf_gets_the_proteins_that_it_lacks(tmp_path, options, fields):
     assert fields(record, using=Annotator([tmp_path]))[0]["VA_NOTE"] == "not_in_store"
     assert precompute("build", "--store", tmp_path, "--vcf", tmp_path / "in.vcf", options[0]) == 0
     assert 0 <= float(fields(record, using=Annotator([tmp_path]))[0]["GAE"]) <= 1
+
+
+def test_an_isoform_is_scored_by_the_heads_that_never_saw_its_gene(tmp_path, trained):
+    genome, (gene, _) = repetitive_genes()
+    labelled = labelled_rows().iloc[-1]
+    write_genes(tmp_path, genome, [replace(gene, name=labelled["gene"])])
+    assert precompute("build", "--store", tmp_path, f"--model={trained}/model") == 0
+    (isoform,) = proteins_in(tmp_path)
+    record = DefaultModel.read(trained / "model").records[digest(labelled["wt_seq"])]
+    assert isoform.record == record and record.fold >= 0 and record.pathogenic
 
 
 @pytest.mark.parametrize(
