@@ -1,3 +1,3 @@
 """The release's number, which packaging reads without importing anything else."""
 
-VERSION = "0.1.1"
+VERSION = "0.2.0"

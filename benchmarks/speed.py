@@ -118,6 +118,8 @@ def _alone(files: Workloads) -> dict[str, str]:
     """What no peer does."""
     python, exome = sys.executable, files["exome.vcf.gz"]
     ours, target = [python, "-m", "annotator"], files.folder / "out.vcf"
+    part, dense = files["part.vcf.gz"], files["dense.tsv.gz"]
+    lookup = [*ours, "lookup", "--table"]
     loop = [python, "-m", "benchmarks.loops"]
 
     def piped(name: str, copies: int) -> str:
@@ -127,21 +129,17 @@ def _alone(files: Workloads) -> dict[str, str]:
     return {
         "import h5py": shell(python, "-c", "import h5py"),
         "one record": shell(*ours, files["one.vcf.gz"]),
-        "panel, --cadd as dense as the real file": shell(
-            *ours,
-            files["panel.vcf.gz"],
-            "--threads",
-            peers.THREADS,
-            "--cadd",
-            files["dense.tsv.gz"],
-        ),
+        "part": shell(*ours, part),
+        "part, --cadd as dense as the real file": shell(*ours, part, "--cadd", dense),
+        "part, tabix -R on that file": shell("tabix", "-R", files.regions(), dense),
         "exome, piped": piped("exome.vcf.gz", 1),
         "exome, piped 10 times over": piped("exome.vcf.gz", 10),
         "genome, piped": piped("genome.vcf.gz", 1),
         "genome, piped 10 times over": piped("genome.vcf.gz", 10),
-        "exome, lookup --table": shell(*ours, "lookup", "--table", files.variant_table()),
-        "exome, lookup of its c. names": shell(*ours, "lookup", "--table", files.names("HGVSC")),
-        "exome, lookup of its p. names": shell(*ours, "lookup", "--table", files.names("HGVSP")),
+        "exome, lookup --table": shell(*lookup, files.variant_table("exome")),
+        "coding, lookup --table of 500,000 rows": shell(*lookup, files.variant_table("coding")),
+        "exome, lookup of its c. names": shell(*lookup, files.names("HGVSC")),
+        "exome, lookup of its p. names": shell(*lookup, files.names("HGVSP")),
         "exome, --tsv": shell(*ours, exome, "--tsv", files.folder / "out.tsv"),
         "exome, --report": shell(*ours, exome, "--report", files.folder / "out.html"),
         "cohort, --tsv --samples all": shell(

@@ -134,6 +134,16 @@ class Workloads:
         genotype = b'##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">\n'
         return vcf([*header[:-1], genotype, header[-1]], self._real_sites)
 
+    def _part(self) -> list[bytes]:
+        header, records = read(self["exome.vcf.gz"])
+        return header + records[: len(records) // 8]
+
+    def _answers(self, name: str) -> list[tuple[list[str], Annotation]]:
+        """A file's records, each with its annotation if it has just one ALT."""
+        rows = [line.decode().split("\t") for line in read(self[name])[1]]
+        found = self._annotator.score_many(["-".join([*row[:2], *row[3:5]]) for row in rows])
+        return [(row, x) for row, x in zip(rows, found, strict=True) if isinstance(x, Annotation)]
+
     def _genome(self) -> Iterator[bytes]:
         real = len(self._real_sites)
         return self._spread("GRCh38/HG002.GIAB.chr22.vcf.gz", GENOME_RECORDS + real, real)
@@ -221,15 +231,24 @@ class Workloads:
         for row in read(self["table.tsv.gz"])[1]:
             yield b"%b\t%b\t%b\t%b\t3.0\t21.1\n" % tuple(row[3:].split(b"\t", 4)[:4])
 
-    def _dense(self) -> Iterator[bytes]:
-        """As dense as CADD's real file, in each tabix window where the panel has a missense SNV."""
-        rows = [line.decode().split("\t") for line in read(self["panel.vcf.gz"])[1]]
-        found = self._annotator.score_many(["-".join([*row[:2], *row[3:5]]) for row in rows])
-        refs = {
+    @cached_property
+    def _missense_refs(self) -> dict[int, str]:
+        """The REF at each locus where `part` has a missense allele."""
+        return {
             locus(row[0], int(row[1]) - 1): row[3]
-            for row, each in zip(rows, found, strict=True)
-            if isinstance(each, Annotation) and each.gae is not None
+            for row, found in self._answers("part.vcf.gz")
+            if found.gae is not None
         }
+
+    def regions(self) -> Path:
+        """Those loci, for `tabix -R`."""
+        path, places = self.folder / "regions.txt", map(place, self._missense_refs)
+        path.write_text("".join(f"{chromosome}\t{at + 1}\n" for chromosome, at in places))
+        return path
+
+    def _dense(self) -> Iterator[bytes]:
+        """As dense as CADD's real file, in each tabix window where `part` has a missense SNV."""
+        refs = self._missense_refs
         values = cycle(f"{x / 7:.6f}\t{x:.3f}" for x in np.random.default_rng(0).random(9973) * 40)
         yield CADD_HEADER
         for start in sorted({at - at % TABIX_WINDOW for at in refs}):
@@ -272,16 +291,14 @@ class Workloads:
     def names(self, kind: str) -> Path:
         """The exome's protein-changing alleles, each named by its `HGVSC` or its `HGVSP`."""
         path = self.folder / f"{kind}.txt"
-        rows = (line.decode().split("\t") for line in read(self["exome.vcf.gz"])[1])
-        found = self._annotator.score_many(["-".join([*row[:2], *row[3:5]]) for row in rows])
-        named = (x for x in found if isinstance(x, Annotation) and x.hgvsp)
+        named = (found for _, found in self._answers("exome.vcf.gz") if found.hgvsp)
         path.write_text("".join(f"{x.transcript}:{x.fields()[f'VA_{kind}']}\n" for x in named))
         return path
 
-    def variant_table(self) -> Path:
-        """The exome's alleles, for `lookup --table`."""
-        path = self.folder / "variants.tsv"
-        rows = (record.split(b"\t") for record in read(self["exome.vcf.gz"])[1])
+    def variant_table(self, stem: str) -> Path:
+        """A file's first 500,000 alleles, for `lookup --table`."""
+        path = self.folder / f"{stem}.tsv"
+        rows = (record.split(b"\t") for record in read(self[f"{stem}.vcf.gz"])[1][:500_000])
         sites = ((*row[:2], *row[3:5]) for row in rows if row[4].isalpha())
         lines = [b"chrom\tpos\tref\talt", *map(b"\t".join, sites), b""]
         path.write_bytes(b"\n".join(lines))

@@ -1,6 +1,7 @@
 """Coverage-guided fuzzing: `python -m tests.fuzz TARGET -max_total_time=60`.
 
-The targets are listed at the end. It needs atheris. What it finds belongs in the tests, as a plain case.
+The targets are listed at the end. It needs atheris. What it finds belongs in the tests, as a plain
+case.
 """
 
 import io

@@ -1,7 +1,7 @@
 # From the repository's root: conda build -c conda-forge -c bioconda plugins/conda
 package:
   name: vcf-annotate
-  version: "0.1.1"
+  version: "0.2.0"
 
 source:
   path: ../..

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f plugins/docker/Dockerfile -t vcf-annotate:0.1.1 .
+# From the repository's root: docker build -f plugins/docker/Dockerfile -t vcf-annotate:0.2.0 .
 FROM python:3.14-slim AS build
 WORKDIR /source
 COPY LICENSE README.md pyproject.toml setup.cfg ./

@@ -3,4 +3,4 @@ channels:
   - conda-forge
   - bioconda
 dependencies:
-  - vcf-annotate=0.1.1
+  - vcf-annotate=0.2.0

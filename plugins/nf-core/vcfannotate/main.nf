@@ -9,7 +9,7 @@ process VCFANNOTATE {
 
     // Both are built from vcf-annotate's sources: see its docs/pipelines.md.
     conda "${moduleDir}/environment.yml"
-    container "vcf-annotate:0.1.1"
+    container "vcf-annotate:0.2.0"
 
     input:
     tuple val(meta), path(vcf), path(tbi)
