@@ -155,7 +155,7 @@ def test_a_vcf_gets_the_proteins_that_it_lacks(tmp_path, options, fields):
 
 def test_an_isoform_is_scored_by_the_heads_that_never_saw_its_gene(tmp_path, trained):
     genome, (gene, _) = repetitive_genes()
-    labelled = labelled_rows().iloc[-1]
+    labelled = labelled_rows().query("split == 'train'").iloc[0]
     write_genes(tmp_path, genome, [replace(gene, name=labelled["gene"])])
     assert precompute("build", "--store", tmp_path, f"--model={trained}/model") == 0
     (isoform,) = proteins_in(tmp_path)
