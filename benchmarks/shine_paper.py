@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
 from xgboost import XGBClassifier
 
+from annotator.commands import say
 from annotator.genome.changes import Kind
 from annotator.genome.transcripts import Transcripts
 from annotator.scoring.tables import SCALE
@@ -23,7 +24,6 @@ from annotator.support import hdf5
 from annotator.support.arrays import Array
 from benchmarks.accuracy import show
 from benchmarks.packaged import gene_families
-from precompute.commands import say
 from precompute.evaluation.measures import assess
 from precompute.recipes.by_variant import described
 from precompute.recipes.catalogue import RECIPES

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
 from annotator.support.cores import default_threads
@@ -107,4 +107,4 @@ def command(
             progress=_show_progress,
             finish=beside.finish if beside else None,
         )
-    click.echo(f"vcf-annotate: {summary}", err=True)
+    say(str(summary))

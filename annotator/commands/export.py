@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.errors import InputError
 from annotator.export import sites, vep
 from annotator.genome.contigs import CONTIG_SHIFT, MITOCHONDRION, contig_code
@@ -84,4 +84,4 @@ def command(
     else:
         prefix = "chr" if contigs == "chr" else ""
         written = f"{sites.write(output, header, scorer, assembly, exons, prefix):,} missense SNVs"
-    click.echo(f"vcf-annotate: exported {written} ({assembly})", err=True)
+    say(f"exported {written} ({assembly})")

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import click
 
 from annotator.api import Annotator
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.errors import InputError, within
 from annotator.genome.contigs import ASSEMBLIES
 from annotator.names.genomic import begins_genomic, is_genomic
@@ -37,10 +37,6 @@ class _Outcome(NamedTuple):
     rows: int
     errors: int
     marked: Marked
-
-
-def _say(message: str) -> None:
-    click.echo(f"vcf-annotate: {message}", err=True)
 
 
 def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
@@ -96,7 +92,7 @@ def _print_answers(
     if is_file and not table.header:
         _check_list(*first)
     if table.lines_above:
-        _say(f"rows above the header, not read: {table.lines_above}")
+        say(f"rows above the header, not read: {table.lines_above}")
     if is_file or first[0]:
         sys.stdout.buffer.write(output.header)
     total, errors, doubtful, marked = 0, 0, 0, Marked()
@@ -104,7 +100,7 @@ def _print_answers(
         for row, result in zip(rows, results, strict=True):
             if isinstance(result, InputError):
                 errors += 1
-                _say(f"line {row.line}: {result}" if row.line else str(result))
+                say(f"line {row.line}: {result}" if row.line else str(result))
             elif marks and result.hgvsp:
                 marked.append((protein_name(row, result), result))
         total += len(rows)
@@ -113,7 +109,7 @@ def _print_answers(
     sys.stdout.buffer.flush()
     if doubtful:
         advice = "variants that change a protein only on the other assembly"
-        _say(f"{advice}, not on {annotator.assembly}: {doubtful:,} of {total:,}")
+        say(f"{advice}, not on {annotator.assembly}: {doubtful:,} of {total:,}")
     return _Outcome(total, errors, marked)
 
 

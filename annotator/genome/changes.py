@@ -64,9 +64,9 @@ class Change(NamedTuple):
 
     def slack_left(self, sequence: str) -> int:
         """Says how far a trimmed change can slide to the left with the same result."""
-        start, ref, alt = self
-        if bool(ref) == bool(alt):
+        if not self.can_slide:
             return 0
+        start, ref, alt = self
         unit, at, part = ref or alt, start, 0
         while sequence.endswith(unit, 0, at):
             at -= len(unit)
@@ -75,9 +75,10 @@ class Change(NamedTuple):
         return start - at + part
 
     def slack_right(self, sequence: str) -> int:
-        start, ref, alt = self
-        if bool(ref) == bool(alt):
+        """Says the same of sliding to the right."""
+        if not self.can_slide:
             return 0
+        start, ref, alt = self
         unit, stop = ref or alt, start + len(ref)
         at, part = stop, 0
         while sequence.startswith(unit, at):

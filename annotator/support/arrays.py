@@ -1,6 +1,5 @@
 """Array idioms that NumPy lacks."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -8,11 +7,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 _MANY = 200  # values; fewer do not repay a step that spares some of their searches
-
-
-def objects(values: Sequence[object]) -> Array:
-    """Gives an array that holds each value as it is, even one that is a sequence."""
-    return np.fromiter(values, object, len(values))
 
 
 def expand(starts: Array, stops: Array) -> tuple[Array, Array]:

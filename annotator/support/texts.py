@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.support.arrays import Array, objects
+from annotator.support.arrays import Array
 
 WIDEST = 64  # a column with a longer text holds objects, or that one would widen every row
 ALL = slice(None)  # the rows
@@ -16,7 +16,7 @@ Piece = tuple[Array | slice, Array | bytes]
 
 def packed(texts: Sequence[bytes]) -> Array:
     """Gives the texts as an array: of fixed width, unless one of them is long."""
-    return np.array(texts, "S") if max(map(len, texts), default=0) <= WIDEST else objects(texts)
+    return np.array(texts, "S" if max(map(len, texts), default=0) <= WIDEST else object)
 
 
 def digits(count: int, width: int) -> Array:

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.genome.transcripts import Transcripts
-from precompute.commands import say
 from precompute.commands.shared import shared_options, workbench
 from precompute.recipes.catalogue import read_model
 from precompute.recipes.default.model import PACKAGED_MODEL

@@ -7,10 +7,9 @@ import click
 import numpy as np
 import pandas as pd
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.errors import InputError
 from annotator.spreadsheets import cells
-from precompute.commands import say
 from precompute.evaluation import comparisons, report
 from precompute.evaluation.comparisons import measured_scorer, untrained_rows
 from precompute.recipes.danner.settings import SHAP_FILE

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.genome.sequences import digest
 from annotator.genome.transcripts import Transcripts
 from annotator.support.cores import usable_cores
-from precompute.commands import say
 from precompute.sources.proteins import proteins_of_fasta, proteins_of_genes
 from precompute.sources.search import search
 

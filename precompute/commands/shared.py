@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.support.cores import usable_cores
-from precompute.commands import say
 from precompute.recipes.protocol import Workbench
 from precompute.support.machine import Machine, choose_device
 

@@ -8,13 +8,12 @@ from typing import Any
 import click
 import pandas as pd
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.errors import InputError
 from annotator.genome.transcripts import Transcripts
 from annotator.names import hgvs
 from annotator.scoring.tables import SCALE
 from annotator.support.files import published
-from precompute.commands import say
 from precompute.commands.shared import shared_options, workbench
 from precompute.recipes.catalogue import NAMES, RECIPES
 from precompute.recipes.protocol import Labels, Recipe

@@ -6,9 +6,8 @@ from typing import Any
 
 import click
 
-from annotator.commands import options
+from annotator.commands import options, say
 from annotator.genome.transcripts import INDEX_FILE
-from precompute.commands import say
 from precompute.support.messages import counted
 from precompute.transcripts.index import Annotations, SetAside, write_index
 
