@@ -20,7 +20,7 @@ from annotator.scoring.fields import FIELDS, FROM_GENOTYPES, columns, definition
 from annotator.scoring.scorer import Scorer
 from annotator.support.arrays import Array, expand, run_starts
 from annotator.support.files import published
-from annotator.support.texts import ALL, Piece, joined, packed
+from annotator.support.texts import ALL, Piece, joined, numerals, packed
 from annotator.vcf.info import labelled
 
 EXPORTED = [
@@ -32,7 +32,7 @@ _LIMITS = (
     "a variant that is absent is not thereby benign. "
     "bcftools annotates one ALT of a record: split records first, with bcftools norm -m- -f."
 )
-_BATCH = 40  # exons
+_BATCH = 16_000  # bases of exons. Smaller batches are slower, and larger ones take more memory.
 
 
 def _batches(exons: Array) -> list[Array]:
@@ -41,7 +41,8 @@ def _batches(exons: Array) -> list[Array]:
     reach: Array = np.maximum.accumulate(stops)
     apart = np.flatnonzero(exons["start"][1:] >= reach[:-1]) + 1
     contigs = np.flatnonzero(run_starts(exons["start"] >> CONTIG_SHIFT))
-    return np.split(exons, np.union1d(apart[_BATCH::_BATCH], contigs[1:]))
+    is_due = run_starts(np.cumsum(exons["length"])[apart] // _BATCH)
+    return np.split(exons, np.union1d(apart[is_due], contigs[1:]))
 
 
 def _contig_name(code: int, prefix: str) -> str:
@@ -58,34 +59,39 @@ def _snvs(index: Transcripts, exons: Array, differences: Array) -> Alleles:
         bases[loci == locus] = base
     sites = np.sort(loci * 4 + bases, kind="stable")
     sites = sites[run_starts(sites)]  # overlapping exons share their bases
-    loci, ref = np.divmod(np.repeat(sites, 3), 4)
-    others = np.tile(np.arange(3), len(sites))
-    return Alleles(loci, ref, others + (others >= ref), {})
+    ref = (sites & 3).astype(np.uint8).repeat(3)
+    others = np.tile(np.arange(3, dtype=np.uint8), len(sites))
+    return Alleles((sites >> 2).repeat(3), ref, others + (others >= ref), {})
+
+
+def _or_dots(count: int, rows: Array, texts: Array) -> Array:
+    """Gives a cell for each of `count` rows, where only some have a text."""
+    if len(rows) == count:
+        return texts
+    cells = np.full(count, b".", texts.dtype)
+    cells[rows] = texts
+    return cells
 
 
 def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool) -> bytes:
     alleles = _snvs(scorer.transcripts, exons, scorer.transcripts.on(assembly).differences)
     scores = scorer.alleles(alleles, assembly)
-    scores = scores.take(np.flatnonzero(scores.changed | (scores.note != 0)))
-    loci, ref, alt = (part[scores.allele] for part in (alleles.loci, alleles.ref, alleles.alt))
-    start = f"{_contig_name(exons['start'][0] >> CONTIG_SHIFT, prefix)}\t%d".encode()
-    first = run_starts(loci)
-    places = packed([start % at for at in (loci[first] % (1 << CONTIG_SHIFT) + 1).tolist()])
+    count, contig = len(scores), int(exons["start"][0] >> CONTIG_SHIFT)
+    positions = numerals(alleles.loci[::3] - (contig << CONTIG_SHIFT) + 1)
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
     spellings = packed([spelling.format(a, b).encode() for a in BASES for b in BASES])
     pieces: list[Piece] = [
-        (ALL, places.take(first.cumsum() - 1)),
-        (ALL, spellings.take(4 * ref + alt)),
+        (ALL, f"{_contig_name(contig, prefix)}\t".encode()),
+        (ALL, positions.take(scores.allele // 3)),
+        (ALL, spellings.take((4 * alleles.ref + alleles.alt).take(scores.allele))),
     ]
-    values = spelt(columns(scores, scorer.transcripts))
+    values = spelt(columns(scores, scorer.transcripts, EXPORTED))
     if is_vcf:
-        pieces += labelled({field: values[field] for field in EXPORTED}, np.ones(len(loci), bool))
+        pieces += labelled(values, np.ones(count, bool))
     else:
-        for rows, texts in (values[field] for field in EXPORTED):
-            absent = np.ones(len(loci), bool)
-            absent[rows] = False
-            pieces += [(ALL, b"\t"), (absent, b"."), (rows, texts)]
-    return joined(len(loci), [*pieces, (ALL, b"\n")])
+        for rows, texts in values.values():
+            pieces += [(ALL, b"\t"), (ALL, _or_dots(count, rows, texts))]
+    return joined(count, [*pieces, (ALL, b"\n")])
 
 
 def write(

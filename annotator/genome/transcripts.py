@@ -13,11 +13,12 @@ from annotator.genome.placement import DIFFERENCE, EXON, Gaps, Placement
 from annotator.genome.sequences import BASES, CODONS, GENETIC_CODE, MITOCHONDRIAL_CODE
 from annotator.notes import Note
 from annotator.support import hdf5
-from annotator.support.arrays import Array, run_starts
+from annotator.support.arrays import Array, divided, run_starts
 
 INDEX_FILE = "transcripts.h5"
 PACKAGED_INDEX = Path(__file__).parents[1] / "data" / INDEX_FILE
 NO_TRANSCRIPT = -1
+_DECODED = 2048  # transcripts that are kept as text, so that a batch decodes each only once
 
 # A codon is a byte: two bits for each base, and above them this flag for its genetic code.
 MITOCHONDRIAL_CODON = 64
@@ -95,8 +96,8 @@ class Transcripts:
         )
         self.first_codons = np.cumsum(self.codon_counts, dtype=np.int64) - self.codon_counts
         self.own_count = len(self) - len(self._files[-1]["codon_count"])  # of the earlier files
-        self.coding = lru_cache(256)(self._coding)
-        self.protein = lru_cache(256)(self._protein)
+        self.coding = lru_cache(_DECODED)(self._coding)
+        self.protein = lru_cache(_DECODED)(self._protein)
         self.on = lru_cache(self._on)
 
     def __len__(self) -> int:
@@ -114,13 +115,13 @@ class Transcripts:
         return set(self.digests[is_nuclear].astype(str).tolist())
 
     def _codons(self, transcript: int) -> Array:
-        first = self.first_codons[transcript]
-        return self.codons[first : first + self.codon_counts[transcript]]
+        first = self.first_codons.item(transcript)
+        return self.codons[first : first + self.codon_counts.item(transcript)]
 
     def _coding(self, transcript: int) -> Coding:
         codons = self._codons(transcript)
         cds = _CODON_BASES.take(codons, 0).tobytes().decode()
-        return Coding(cds, protein_of(codons), bool(codons[0] & MITOCHONDRIAL_CODON))
+        return Coding(cds, self.protein(transcript), bool(codons[0] & MITOCHONDRIAL_CODON))
 
     def cds(self, transcript: int) -> str:
         return self.coding(transcript).cds
@@ -138,7 +139,7 @@ class Transcripts:
         depth = loci - exons["start"]
         depth = np.where(reverse, length - 1 - depth, depth)
         inside = (depth >= 0) & (depth < length)
-        position, phase = np.divmod((exons["offset"] + depth) * inside, 3)
+        position, phase = divided((exons["offset"] + depth) * inside, 3)
         codon = self.codons[self.first_codons[exons["transcript"]] + position]
         shift = 4 - 2 * phase
         return CodingBases(depth, position, codon, shift, (codon >> shift & 3) ^ 3 * reverse)

@@ -1,5 +1,6 @@
 """Our INFO fields: their definitions, and their values for a batch of scores."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from annotator.genome.transcripts import NO_TRANSCRIPT, Transcripts
 from annotator.names.hgvs import NAMES
 from annotator.notes import Note
 from annotator.scoring.scores import Scores
-from annotator.scoring.tables import NO_POINTS, NO_SCORE, SCALE
+from annotator.scoring.tables import NO_POINTS, NO_SCORE
 from annotator.support.arrays import Array
-from annotator.support.texts import digits, packed
+from annotator.support.texts import FOUR_DIGITS, numerals, packed
 
 
 class Field(NamedTuple):
@@ -54,6 +55,7 @@ Columns = dict[str, Column]  # by field
 _RESIDUES = packed([NAMES[letter].encode() for letter in AMINO_ACIDS + "U"])
 _PREFIXES = np.add(b"p.", _RESIDUES)
 _EXCHANGES = packed([f"{ref}>{alt}".encode() for ref in BASES for alt in BASES])
+_SCORES = np.append(b"0." + FOUR_DIGITS, b"1.0000")
 _POINTS = packed([b"%d" % points for points in (*range(9), *range(-8, 0))])  # -1 is the last
 
 
@@ -64,23 +66,8 @@ def definition(field: str) -> str:
 
 
 @cache
-def _score_texts() -> Array:
-    return np.append(b"0." + digits(SCALE, 4), b"1.0000")
-
-
-@cache
-def _number_texts(bits: int) -> Array:
-    """Gives the text of every number of up to so many bits, to be looked up in bulk."""
-    return np.strings.lstrip(digits(1 << bits, len(str(1 << bits))), b"0")
-
-
-@cache
 def _note_text(note: int) -> bytes:
     return "&".join(Note(note).names).encode()
-
-
-def _counted_from_one(positions: Array) -> Array:
-    return _number_texts(int(positions.max(initial=0) + 1).bit_length()).take(positions + 1)
 
 
 def _overruled(texts: Array, described: Array, names: list[bytes]) -> Array:
@@ -94,7 +81,7 @@ def _overruled(texts: Array, described: Array, names: list[bytes]) -> Array:
 
 def _protein_changes(scores: Scores) -> Column:
     rows = np.flatnonzero(scores.changed)
-    numbers = _counted_from_one(scores.position[rows])
+    numbers = numerals(scores.position[rows] + 1)
     texts = _PREFIXES.take(scores.ref[rows]) + numbers + _RESIDUES.take(scores.alt[rows])
     return Column(rows, _overruled(texts, scores.described[rows], scores.names))
 
@@ -102,9 +89,7 @@ def _protein_changes(scores: Scores) -> Column:
 def _coding_changes(scores: Scores) -> Column:
     """A change that was given by its residues has none."""
     rows = np.flatnonzero(scores.changed & ((scores.base >= 0) | (scores.described_bases >= 0)))
-    texts = np.add(b"c.", _counted_from_one(scores.base[rows])) + _EXCHANGES.take(
-        scores.exchange[rows]
-    )
+    texts = b"c." + numerals(scores.base[rows] + 1) + _EXCHANGES.take(scores.exchange[rows])
     return Column(rows, _overruled(texts, scores.described_bases[rows], scores.names))
 
 
@@ -119,36 +104,59 @@ def _genes(scores: Scores, transcripts: Transcripts) -> Column:
     return Column(rows, genes[rows])
 
 
-def columns(scores: Scores, transcripts: Transcripts) -> Columns:
-    def where(present: Array, values: Array) -> Column:
-        (rows,) = present.nonzero()
-        return Column(rows, values[rows])
+def _where(present: Array, values: Array) -> Column:
+    (rows,) = present.nonzero()
+    return Column(rows, values.take(rows))
 
-    scored, missense = scores.score != NO_SCORE, scores.kind == Kind.MISSENSE
-    cis_rows, cis = scores.by_row(scores.cis)
-    cis_scores = np.array([each.score for each in cis], np.int16)
+
+def _transcripts(scores: Scores, transcripts: Transcripts) -> Column:
+    """Names the transcript on which a row's change, or that of its codon, is numbered."""
     numbered = scores.changed & (scores.transcript != NO_TRANSCRIPT)
-    numbered[cis_rows] = True
-    named = where(numbered, scores.transcript)
-    noted = where(scores.note != 0, scores.note)
-    return {
-        "GAE": where(scored & missense, scores.score),
-        "GAE_CADD": where(scores.with_cadd != NO_SCORE, scores.with_cadd),
-        "SHINE": where(scored & ~missense, scores.score),
-        "VA_ACMG": where(scores.points != NO_POINTS, scores.points),
-        "VA_GENE": _genes(scores, transcripts),
-        "VA_TX": Column(named.rows, transcripts.names.take(named.values)),
-        "VA_HGVSC": _coding_changes(scores),
-        "VA_HGVSP": _protein_changes(scores),
-        "VA_NOTE": Column(noted.rows, packed([*map(_note_text, noted.values.tolist())])),
-        "VA_CIS": Column(cis_rows, packed([each.name for each in cis])),
-        "VA_CIS_GAE": Column(cis_rows[cis_scores != NO_SCORE], cis_scores[cis_scores != NO_SCORE]),
+    if scores.cis:
+        numbered[scores.by_row(scores.cis)[0]] = True
+    rows, numbers = _where(numbered, scores.transcript)
+    return Column(rows, transcripts.names.take(numbers))
+
+
+def _notes(scores: Scores) -> Column:
+    rows, notes = _where(scores.note, scores.note)
+    return Column(rows, packed([*map(_note_text, notes.tolist())]))
+
+
+def _cis_changes(scores: Scores) -> Column:
+    rows, cis = scores.by_row(scores.cis)
+    return Column(rows, packed([each.name for each in cis]))
+
+
+def _cis_scores(scores: Scores) -> Column:
+    rows, found = scores.by_row(
+        {at: x.score for at, x in scores.cis.items() if x.score != NO_SCORE}
+    )
+    return Column(rows, np.array(found, np.int16))
+
+
+def columns(scores: Scores, transcripts: Transcripts, names: Iterable[str] = FIELDS) -> Columns:
+    """Gives the values of the named fields, and spends no time on any other."""
+    scored, missense = scores.score != NO_SCORE, scores.kind == Kind.MISSENSE
+    makers = {
+        "GAE": lambda: _where(scored & missense, scores.score),
+        "GAE_CADD": lambda: _where(scores.with_cadd != NO_SCORE, scores.with_cadd),
+        "SHINE": lambda: _where(scored & ~missense, scores.score),
+        "VA_ACMG": lambda: _where(scores.points != NO_POINTS, scores.points),
+        "VA_GENE": lambda: _genes(scores, transcripts),
+        "VA_TX": lambda: _transcripts(scores, transcripts),
+        "VA_HGVSC": lambda: _coding_changes(scores),
+        "VA_HGVSP": lambda: _protein_changes(scores),
+        "VA_NOTE": lambda: _notes(scores),
+        "VA_CIS": lambda: _cis_changes(scores),
+        "VA_CIS_GAE": lambda: _cis_scores(scores),
     }
+    return {name: makers[name]() for name in names}
 
 
 def spelt(columns: Columns) -> Columns:
     """Gives the same columns with their numbers as text."""
-    texts = {"Float": _score_texts(), "Integer": _POINTS}
+    texts = {"Float": _SCORES, "Integer": _POINTS}
     return columns | {
         name: Column(rows, texts[FIELDS[name].type].take(values))
         for name, (rows, values) in columns.items()

@@ -57,7 +57,7 @@ class Scores:
         return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
 
     def take(self, rows: Array) -> Scores:
-        taken: dict[str, Any] = {name: column[rows] for name, column in self._columns().items()}
+        taken: dict[str, Any] = {name: each.take(rows) for name, each in self._columns().items()}
         return Scores(**taken, names=self.names, gap_genes=self.gap_genes, cis=self.cis)
 
     def only(self, rows: Array) -> Scores:
@@ -75,12 +75,13 @@ class Scores:
 
     def including(self, alleles: Array) -> Scores:
         """Adds an empty row for each of these alleles that has none."""
-        listed = np.zeros(max(alleles.max(initial=0), self.allele.max(initial=0)) + 1, bool)
-        listed[self.allele] = listed[alleles] = True
-        merged = Scores.blank(np.flatnonzero(listed))
-        rows = (np.cumsum(listed) - 1)[self.allele]
+        had_row = np.zeros(max(alleles.max(initial=0), self.allele.max(initial=0)) + 1, bool)
+        had_row[self.allele] = True
+        has_row = had_row.copy()
+        has_row[alleles] = True
+        merged, old_rows = Scores.blank(np.flatnonzero(has_row)), had_row[has_row]
         for name, column in self._columns().items():
-            getattr(merged, name)[rows] = column
+            getattr(merged, name)[old_rows] = column
         merged.names, merged.gap_genes, merged.cis = self.names, self.gap_genes, self.cis
         return merged
 

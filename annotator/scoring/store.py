@@ -207,11 +207,11 @@ class Store:
             else:
                 tracks = self.rows("indels", key, indel_sites(change, len(protein)))
                 if tracks is not None:
-                    indels.append((i, kind, indel_terms(change, protein, tracks)))
+                    indels.append((i, key, kind, change, protein, tracks))
         if indels:
-            rows, kinds, terms = zip(*indels, strict=True)
-            folds = self.folds(np.array([changes[row][0] for row in rows], np.uint64))
-            scores[list(rows)] = self.tables.indels(kinds, terms, folds)
+            rows, keys, kinds, *described = zip(*indels, strict=True)
+            folds = self.folds(np.array(keys, np.uint64))
+            scores[list(rows)] = self.tables.indels(kinds, indel_terms(*described), folds)
         return scores
 
     def matrix(self, protein: str) -> Array | None:

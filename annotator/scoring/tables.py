@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cache
-from math import log
 from pathlib import Path
 
 import numpy as np
 
 from annotator.genome.changes import Change, Kind
-from annotator.genome.sequences import AMINO_ACIDS, OTHER
+from annotator.genome.sequences import OTHER, encode
 from annotator.support import hdf5
 from annotator.support.arrays import Array
 
@@ -44,28 +43,35 @@ def indel_sites(change: Change, length: int) -> range:
     return range(change.start - 1, min(change.start + 1, length))
 
 
-def indel_terms(change: Change, protein: str, tracks: Array) -> list[float]:
-    """Gives the terms whose weighted sum is a normalised indel's logit.
+def indel_terms(
+    changes: Sequence[Change], proteins: Sequence[str], tracks: Sequence[Array]
+) -> Array:
+    """Gives, for each normalised indel, the terms whose weighted sum is its logit.
 
-    The `tracks` are those at its sites. Column 0 is for deleting a residue, and column 1 for
-    inserting after it.
+    Each one's `tracks` are those at its sites. Column 0 is for deleting a residue, and column 1
+    for inserting after it.
     """
-    _, ref, alt = change
-    deletion, insertion = tracks.T.tolist()
-    mean = sum(deletion) / TRACK_UNIT / len(deletion)
-    repeat_length = change.slack_left(protein)
-    inserted_shares = [alt.count(each) / len(alt) for each in AMINO_ACIDS] if alt else [0] * OTHER
-    return [
-        1,
-        max(deletion) / TRACK_UNIT,
-        mean,
-        insertion[0] / TRACK_UNIT,
-        log(1 + len(ref)),
-        log(1 + len(alt)),
-        log(1 + repeat_length),
-        log(change.size) * mean,
-        *inserted_shares,
-    ]
+    _, refs, alts = zip(*changes, strict=True)
+    removed, inserted, sites = (np.array([*map(len, each)]) for each in (refs, alts, tracks))
+    deletion, insertion = np.concatenate(tracks).T / TRACK_UNIT
+    first_site = sites.cumsum() - sites
+    mean = np.add.reduceat(deletion, first_site) / sites
+    repeat_length = np.array([*map(Change.slack_left, changes, proteins, strict=True)])
+    residue_counts = np.zeros((len(changes), OTHER + 1))
+    np.add.at(residue_counts, (np.arange(len(changes)).repeat(inserted), encode("".join(alts))), 1)
+    return np.column_stack(
+        [
+            np.ones(len(changes)),
+            np.maximum.reduceat(deletion, first_site),
+            mean,
+            insertion[first_site],
+            np.log(1 + removed),
+            np.log(1 + inserted),
+            np.log(1 + repeat_length),
+            np.log(np.maximum(removed, inserted)) * mean,
+            residue_counts[:, :OTHER] / np.maximum(inserted, 1)[:, None],
+        ]
+    )
 
 
 @dataclass(frozen=True)
@@ -116,9 +122,9 @@ class Tables:
             for level in set(points.tolist()) - {0, NO_POINTS}
         }
 
-    def indels(self, kinds: Sequence[Kind], terms: Sequence[list[float]], folds: Array) -> Array:
+    def indels(self, kinds: Sequence[Kind], terms: Array, folds: Array) -> Array:
         weights = self.indel_weights.reshape(-1, len(Kind), INDEL_TERMS)[folds, list(kinds)]
-        return to_score(np.vecdot(weights, np.array(terms)))
+        return to_score(np.vecdot(weights, terms))
 
     def with_cadd(self, scores: Array, phred: Array, folds: Array) -> Array:
         joined = np.full(len(scores), NO_SCORE)

@@ -12,7 +12,7 @@ import numpy as np
 from isal import isal_zlib
 
 from annotator.errors import InputError
-from annotator.support.arrays import Array, run_starts
+from annotator.support.arrays import Array, divided, run_starts
 from annotator.support.files import published
 
 # Of a single file; the folders of stores and models have versions of their own. Only a transcript
@@ -97,7 +97,7 @@ class LazyRows:
     def __getitem__(self, rows: Array) -> Array:
         """Gathers rows in any order, and visits each chunk once."""
         order = np.argsort(rows // self._size, kind="stable")
-        chunks, within = np.divmod(rows[order], self._size)
+        chunks, within = divided(rows[order], self._size)
         found = np.empty((len(rows), *self._row), self._dtype)
         cuts = np.flatnonzero(run_starts(chunks))
         spans = pairwise([*cuts.tolist(), len(rows)])

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annotator.support.arrays import Array
+from annotator.support.arrays import Array, divided
 
 WIDEST = 64  # a column with a longer text holds objects, or that one would widen every row
 ALL = slice(None)  # the rows
 _LONG = b"\1"
+_PAIRS = np.array([b"%02d" % number for number in range(100)])
+FOUR_DIGITS = np.add.outer(_PAIRS, _PAIRS).ravel()  # b"0000" to b"9999"
+_LEADING = np.strings.lstrip(FOUR_DIGITS, b"0")  # the same at the start of a number
 
 # Some rows, and their texts or one text for them all. No text holds NUL, the padding, or _LONG.
 Piece = tuple[Array | slice, Array | bytes]
@@ -19,14 +22,16 @@ def packed(texts: Sequence[bytes]) -> Array:
     return np.array(texts, "S" if max(map(len, texts), default=0) <= WIDEST else object)
 
 
-def digits(count: int, width: int) -> Array:
-    """Gives the numbers below `count` as texts, with zeros in front.
+def numerals(numbers: Array) -> Array:
+    """Gives positive numbers as texts, which are looked up four digits at a time.
 
-    >>> digits(11, 3)[[0, 10]].tolist()
-    [b'000', b'010']
+    >>> numerals(np.array([7, 10_000, 120_003_400])).tolist()
+    [b'7', b'10000', b'120003400']
     """
-    places = np.arange(count, dtype=np.int32)[:, None] // 10 ** np.arange(width, dtype=np.int32)
-    return (places[:, ::-1] % 10 + ord("0")).astype(np.uint8, "C").view(f"S{width}").ravel()
+    if numbers.max(initial=0) < len(FOUR_DIGITS):
+        return _LEADING.take(numbers)
+    high, low = divided(numbers, len(FOUR_DIGITS))
+    return numerals(high) + np.where(high, FOUR_DIGITS.take(low), _LEADING.take(low))
 
 
 def joined(count: int, pieces: Sequence[Piece]) -> bytes:

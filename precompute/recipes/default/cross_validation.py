@@ -83,7 +83,8 @@ def fit_missense(names: FeatureNames, labels: Rows, scans: Rows) -> list[Missens
 
 
 def _terms(rows: Rows, tracks: Mapping[Key, Array]) -> Array:
-    return np.array([indel_terms(change, key[0], tracks[key][at]) for key, change, at in rows])
+    described = [(change, key[0], tracks[key][at]) for key, change, at in rows]
+    return indel_terms(*zip(*described, strict=True))
 
 
 def fit_indels(rows: Rows, logits: Mapping[Key, Array]) -> tuple[list[IndelHead], Array, Array]:
