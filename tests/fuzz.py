@@ -175,7 +175,8 @@ def table_target(folder):
 
     def target(data):
         with suppress(InputError), containers.sheets(io.BytesIO(mutated(seed, data))) as sheets:
-            rows = [*variant_lists.read(sheets, None).rows]
+            table = variant_lists.read(sheets, None)
+            rows = [table.row(*line) for line in table.lines]
             assert all(row.variant or row.error for row in rows)
             assert [row.line for row in rows] == sorted({row.line for row in rows})
 

@@ -9,7 +9,6 @@ import click
 from annotator.commands import options, say
 from annotator.scoring.scorer import Scorer
 from annotator.scoring.summary import Summary
-from annotator.support.cores import default_threads
 from annotator.vcf import stream
 from annotator.version import VERSION
 
@@ -36,7 +35,7 @@ def _show_progress(summary: Summary) -> None:
 @click.option(
     "--assembly", type=options.ASSEMBLY, metavar="GRCh37|GRCh38", help="[default: recognised]"
 )
-@click.option("--threads", type=click.IntRange(1, 256), help="[default: the cores, up to 4]")
+@options.threads
 @click.option("--write-index", is_flag=True, help="Index the output: .tbi, or .csi for BCF.")
 @click.option("--stats", type=options.NEW_FILE, help="Write the summary's counts as JSON.")
 @click.option("--report", type=options.NEW_FILE, help="Write a self-contained HTML report.")
@@ -53,7 +52,7 @@ def command(
     cadd: Path | None,
     cadd_field: str | None,
     assembly: str | None,
-    threads: int | None,
+    threads: int,
     write_index: bool,
     stats: Path | None,
     report: Path | None,
@@ -101,7 +100,7 @@ def command(
             assembly=assembly,
             cadd=cadd,
             cadd_field=cadd_field,
-            threads=threads or default_threads(),
+            threads=threads,
             write_index=write_index,
             reviewer=beside.review if beside else None,
             progress=_show_progress,

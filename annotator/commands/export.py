@@ -61,6 +61,7 @@ def _chosen_exons(
 )
 @options.stores
 @options.assembly
+@options.threads
 def command(
     layout: str,
     output: Path,
@@ -69,6 +70,7 @@ def command(
     chromosomes: tuple[str, ...],
     stores: tuple[Path, ...],
     assembly: str,
+    threads: int,
 ) -> None:
     """Write the scores for VEP, bcftools or vcfanno."""
     if output.suffix != ".gz":
@@ -80,8 +82,9 @@ def command(
         exons = _chosen_exons(scorer, assembly, genes, chromosomes)
         header.append(f"##vcfAnnotateLimitedTo={','.join([*genes, *chromosomes])}")
     if layout == "vep":
-        written = f"{vep.write(output, header, scorer, assembly, exons):,} proteins"
+        written = f"{vep.write(output, header, scorer, assembly, exons, threads):,} proteins"
     else:
         prefix = "chr" if contigs == "chr" else ""
-        written = f"{sites.write(output, header, scorer, assembly, exons, prefix):,} missense SNVs"
+        count = sites.write(output, header, scorer, assembly, exons, prefix, threads)
+        written = f"{count:,} missense SNVs"
     say(f"exported {written} ({assembly})")

@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from copy import copy
-from itertools import batched, chain
+from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -13,24 +12,19 @@ import click
 from annotator.api import Annotator
 from annotator.commands import options, say
 from annotator.errors import InputError, within
-from annotator.genome.contigs import ASSEMBLIES
-from annotator.names.genomic import begins_genomic, is_genomic
+from annotator.names.genomic import is_genomic
 from annotator.names.variants import name_and_change
 from annotator.reports import protein_files
-from annotator.reports.answer_table import AnswerTable, Result, protein_name
-from annotator.scoring.annotation import Annotation
+from annotator.reports.answer_batches import Answered, Answerer, Marked
+from annotator.reports.answer_table import AnswerTable
 from annotator.scoring.explanation import Explainer
 from annotator.spreadsheets import containers, variant_lists
-from annotator.spreadsheets.variant_lists import Row, Table
 from annotator.support.files import published
 
-BATCH = 5000  # rows
 _NO_HEADER = (
     "no row names a variant. A table needs a header with the columns chrom, pos, ref and alt; "
     "or gene and protein_change; or variant"
 )
-
-Marked = list[tuple[str, Annotation]]  # protein changes, each after its protein's name
 
 
 class _Outcome(NamedTuple):
@@ -39,77 +33,33 @@ class _Outcome(NamedTuple):
     marked: Marked
 
 
-def _results(annotator: Annotator, rows: Sequence[Row]) -> list[Result]:
-    texts = [row.variant.encode("utf-8", "replace").decode() for row in rows]
-    scored = annotator.score_many(texts, [row.cadd for row in rows])
-    return [InputError(r.error) if r.error else s for r, s in zip(rows, scored, strict=True)]
-
-
-def _caution_of_assembly(
-    annotator: Annotator, rows: Sequence[Row], results: Sequence[Result]
-) -> None:
-    """Marks the rows that change a protein only on the other assembly.
-
-    A position on the wrong assembly usually looks non-coding, and so harmless.
-    """
-    other = copy(annotator)
-    (other.assembly,) = set(ASSEMBLIES) - {annotator.assembly}
-    unchanged = [
-        row
-        for row, result in zip(rows, results, strict=True)
-        if isinstance(result, Annotation) and not result.hgvsp and begins_genomic(row.variant)
-    ]
-    for row, there in zip(unchanged, _results(other, unchanged), strict=True):
-        if isinstance(there, Annotation) and there.hgvsp:
-            row.caution = f"check --assembly: on {other.assembly} it is {there.gene} {there.hgvsp}"
-
-
 def _is_bare_name(annotator: Annotator, query: str) -> bool:
     is_variant = name_and_change(query) or is_genomic(query)
     return not is_variant or annotator.scorer.stored_protein(query) is not None
 
 
-def _answered(annotator: Annotator, table: Table) -> Iterator[tuple[Sequence[Row], list[Result]]]:
-    for rows in batched(table.rows, BATCH, strict=False):
-        results = _results(annotator, rows)
-        _caution_of_assembly(annotator, rows, results)
-        yield rows, results
-
-
-def _check_list(rows: Sequence[Row], results: Sequence[Result]) -> None:
-    """Refuses a file without a header, if none of its first rows names a variant."""
-    if all(isinstance(result, InputError) for result in results):
-        reason = f" (line {rows[0].line}: {results[0]})" if rows else ""
-        raise InputError(_NO_HEADER + reason)
-
-
-def _print_answers(
-    annotator: Annotator, table: Table, output: AnswerTable, is_file: bool, marks: bool
-) -> _Outcome:
-    """Holds one batch of rows at a time. With `marks`, it also keeps the protein changes."""
-    batches = _answered(annotator, table)
-    first = next(batches, ((), []))
-    if is_file and not table.header:
-        _check_list(*first)
+def _print_answers(answerer: Answerer, batches: Iterator[Answered], is_file: bool) -> _Outcome:
+    """Holds only a few batches of rows at a time."""
+    first, table = next(batches), answerer.table
+    if is_file and not table.header and len(first.errors) == first.rows:
+        raise InputError(f"{_NO_HEADER} ({first.errors[0]})" if first.errors else _NO_HEADER)
     if table.lines_above:
         say(f"rows above the header, not read: {table.lines_above}")
-    if is_file or first[0]:
-        sys.stdout.buffer.write(output.header)
+    if is_file or first.rows:
+        sys.stdout.buffer.write(answerer.output.header)
     total, errors, doubtful, marked = 0, 0, 0, Marked()
-    for rows, results in chain([first], batches):
-        for row, result in zip(rows, results, strict=True):
-            if isinstance(result, InputError):
-                errors += 1
-                say(f"line {row.line}: {result}" if row.line else str(result))
-            elif marks and result.hgvsp:
-                marked.append((protein_name(row, result), result))
-        total += len(rows)
-        doubtful += sum(bool(row.caution) for row in rows)
-        sys.stdout.buffer.write(output.rows(rows, results))
+    for batch in chain([first], batches):
+        for error in batch.errors:
+            say(error)
+        sys.stdout.buffer.write(batch.text)
+        total += batch.rows
+        errors += len(batch.errors)
+        doubtful += batch.doubtful
+        marked += batch.marked
     sys.stdout.buffer.flush()
     if doubtful:
         advice = "variants that change a protein only on the other assembly"
-        say(f"{advice}, not on {annotator.assembly}: {doubtful:,} of {total:,}")
+        say(f"{advice}, not on {answerer.annotator.assembly}: {doubtful:,} of {total:,}")
     return _Outcome(total, errors, marked)
 
 
@@ -156,6 +106,7 @@ def _write_protein_files(
 @click.option("--explain", is_flag=True, help="Add columns that put each score in its setting.")
 @options.stores
 @options.assembly
+@options.threads
 def command(
     queries: tuple[str, ...],
     source: BinaryIO | None,
@@ -164,6 +115,7 @@ def command(
     explain: bool,
     stores: tuple[Path, ...],
     assembly: str,
+    threads: int,
 ) -> None:
     """Print the scores of variants as TSV.
 
@@ -179,7 +131,7 @@ def command(
         raise click.UsageError("--table, --plot and --matrix each need a file of their own")
     annotator = Annotator(stores, assembly)
     names = [query for query in queries if (picture or matrix) and _is_bare_name(annotator, query)]
-    table = Table([], [Row(0, query) for query in queries if query not in names])
+    table = variant_lists.of_variants((0, query) for query in queries if query not in names)
     explainer = Explainer(annotator.scorer) if explain else None
     with ExitStack() as reading:
         if source:
@@ -188,7 +140,9 @@ def command(
             asked = None if origin is click.core.ParameterSource.DEFAULT else assembly
             table = variant_lists.read(reading.enter_context(containers.sheets(source)), asked)
         output = AnswerTable(table, assembly, explainer)
-        outcome = _print_answers(annotator, table, output, bool(source), bool(picture or matrix))
+        answerer = Answerer(annotator, table, output, marks=bool(picture or matrix))
+        batches = reading.enter_context(closing(answerer.batches(threads)))
+        outcome = _print_answers(answerer, batches, is_file=bool(source))
     if outcome.errors:
         raise InputError(f"{outcome.errors:,} of {outcome.rows:,} variants could not be read")
     if picture or matrix:

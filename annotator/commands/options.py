@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from annotator.genome.contigs import ASSEMBLIES
+from annotator.support.cores import default_threads
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -21,4 +22,10 @@ stores = click.option(
 )
 assembly = click.option(
     "--assembly", type=ASSEMBLY, metavar="GRCh37|GRCh38", default="GRCh38", show_default=True
+)
+threads = click.option(
+    "--threads",
+    type=click.IntRange(1, 256),
+    default=default_threads,
+    help="[default: the cores, up to 4]",
 )

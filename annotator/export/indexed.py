@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.support.cores import default_threads, in_order
+from annotator.support.cores import in_order
 from annotator.support.files import published
 from annotator.vcf import bgzf
 from annotator.vcf.tabix_index import TABIX_SHIFT, Chunk
@@ -77,6 +77,7 @@ def write[Batch](
     header: Sequence[str],
     batches: Iterable[Batch],
     rows_of: Callable[[Batch], bytes],
+    threads: int,
     is_vcf: bool = False,
 ) -> int:
     """Writes the rows of each batch, and gives their number.
@@ -88,9 +89,7 @@ def write[Batch](
     with published(Path(f"{path}.tbi")) as index, published(path) as draft:
         with draft.open("wb") as file:
             file.write(bgzf.compress("".join(f"{line}\n" for line in header).encode()))
-            for windows in in_order(
-                lambda batch: _windows(rows_of(batch)), batches, default_threads()
-            ):
+            for windows in in_order(lambda batch: _windows(rows_of(batch)), batches, threads):
                 for sequence, number, count, blocks in windows:
                     start, _ = chunks[sequence].get(number, (file.tell() << 16, 0))
                     file.write(blocks)

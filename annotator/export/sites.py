@@ -95,7 +95,13 @@ def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool
 
 
 def write(
-    path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None, prefix: str
+    path: Path,
+    header: list[str],
+    scorer: Scorer,
+    assembly: str,
+    exons: Array | None,
+    prefix: str,
+    threads: int,
 ) -> int:
     """Writes the export, and bcftools' header lines and columns beside it. Gives the count."""
     is_vcf = path.name.endswith(".vcf.gz")
@@ -120,4 +126,4 @@ def write(
         lines.write_text("\n".join(header) + "\n", "utf-8")
         listed.write_text("\n".join(copied) + "\n", "utf-8")
         header = [*start, *header, "#" + "\t".join(names)]
-        return indexed.write(path, header, batches, rows, is_vcf)
+        return indexed.write(path, header, batches, rows, threads, is_vcf)

@@ -117,7 +117,9 @@ def _rows(stores: Sequence[Store], layers: dict[_Layer, int], protein: str) -> b
     return texts[0] if texts else sparse_row(1, 0, ".")
 
 
-def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None) -> int:
+def write(
+    path: Path, header: list[str], scorer: Scorer, assembly: str, exons: Array | None, threads: int
+) -> int:
     """Exports all proteins, or those near some exons. Gives the number of proteins."""
     index = scorer.transcripts
     proteins: dict[bytes, Callable[[], str]] = {}
@@ -139,5 +141,5 @@ def write(path: Path, header: list[str], scorer: Scorer, assembly: str, exons: A
     def rows(name: bytes) -> bytes:
         return _rows(scorer.stores, layers, proteins[name]())
 
-    indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], sorted(proteins), rows)
+    indexed.write(path, [*header, "#" + "\t".join(_COLUMNS)], sorted(proteins), rows, threads)
     return len(proteins)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ from annotator.support.arrays import Array
 
 NO_BASE = len(BASES)
 _BASES = BASES.encode()
+_SNV_CODES = {
+    (BASES[ref].encode(), BASES[alt].encode()): (ref, alt)
+    for ref, alt in permutations(range(NO_BASE), 2)
+}
 
 
 class Allele(NamedTuple):
@@ -37,18 +42,16 @@ class Alleles:
     @classmethod
     def of(cls, alleles: Iterable[tuple[int, bytes, bytes]]) -> Alleles:
         """Takes `Allele`s, or the plain tuples that are quicker to make."""
-        rows: list[tuple[int, int, int]] = []
+        numbers: list[int] = []  # three for each allele
         others = {}
-        for locus, ref, alt in alleles:
-            ref, alt = ref.upper(), alt.upper()
-            if ref and alt and ref != alt and not alt.strip(_BASES):
-                if len(ref) == len(alt) == 1 and ref in _BASES:
-                    rows.append((locus, _BASES.index(ref), _BASES.index(alt)))
-                    continue
-                others[len(rows)] = ref.decode("latin-1"), alt.decode()
-            rows.append((locus, NO_BASE, NO_BASE))
-        loci, refs, alts = np.array(rows, np.int64).reshape(-1, 3).T
-        return cls(loci, refs, alts, others)
+        for place, (locus, ref, alt) in enumerate(alleles):
+            ref, alt = spelling = ref.upper(), alt.upper()
+            ref_code, alt_code = _SNV_CODES.get(spelling, (NO_BASE, NO_BASE))
+            numbers += locus, ref_code, alt_code
+            if ref_code == NO_BASE and ref and alt and ref != alt and not alt.strip(_BASES):
+                others[place] = ref.decode("latin-1"), alt.decode()
+        table = np.array(numbers, np.int64)
+        return cls(table[::3], table[1::3], table[2::3], others)
 
     def __len__(self) -> int:
         return len(self.loci)
@@ -57,7 +60,8 @@ class Alleles:
     def lengths(self) -> Array:
         """The length of each REF, or 0 for an allele that gets no field."""
         lengths = (self.alt != NO_BASE).astype(np.int64)
-        lengths[list(self.others)] = [len(ref) for ref, _ in self.others.values()]
+        for allele, (ref, _) in self.others.items():
+            lengths[allele] = len(ref)
         return lengths
 
     def reach(self) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -34,38 +33,47 @@ class Annotation:
     allele: str | None = field(default=None, compare=False)
     message: str | None = field(default=None, compare=False)
 
-    def read_as(self, assembly: str, allele: str | None, message: str | None) -> Annotation:
-        """Adds how the name was read. `dataclasses.replace` takes several times as long."""
-        arguments: tuple[Any, ...] = (*_VCF_VALUES(self), assembly, allele, message)
-        return Annotation(*arguments)
-
     def fields(self) -> dict[str, Any]:
         """Gives the values by their INFO names."""
         return {name: getattr(self, each.attribute) for name, each in FIELDS.items()}
 
 
-_VCF_VALUES = attrgetter(*Annotation.__slots__[: len(FIELDS)])
+# The fields in the order in which an `Annotation` takes their values.
+_IN_ORDER = sorted(FIELDS, key=lambda name: Annotation.__slots__.index(FIELDS[name].attribute))
+NO_VALUES = (None,) * len(FIELDS)
 
 
 def _as_python(kind: str, values: Array) -> list[Any]:
     if kind == "String":
-        return [text.decode() for text in values.tolist()]
+        return [*map(bytes.decode, values.tolist())]
     return (values / SCALE if kind == "Float" else values).tolist()
 
 
-def annotations(
+def field_values(
     scorer: Scorer, scores: Scores, phred: Callable[[int], float] | None = None
-) -> dict[int, Annotation]:
-    """Gives the annotations by allele, for those that get any field. `phred` takes an allele."""
+) -> dict[int, tuple[Any, ...]]:
+    """Gives the first arguments of an `Annotation` for each allele that gets any field.
+
+    `phred` takes an allele.
+    """
     if not len(scores):
         return {}
     if phred:
         rows = scores.missense()
         values = [phred(allele) for allele in scores.allele[rows].tolist()]
         scorer.join_cadd(scores, rows, np.array(values))
-    table = np.empty((len(scores), len(FIELDS)), object)
-    for name, column in columns(scores, scorer.transcripts).items():
-        place = Annotation.__slots__.index(FIELDS[name].attribute)
-        table[column.rows, place] = _as_python(FIELDS[name].type, column.values)
-    annotations = (Annotation(*row) for row in table.tolist())
-    return dict(zip(scores.allele.tolist(), annotations, strict=True))
+    table = []
+    for name, column in columns(scores, scorer.transcripts, _IN_ORDER).items():
+        cells = [None] * len(scores)
+        if len(column.rows):
+            found = _as_python(FIELDS[name].type, column.values)
+            for row, value in zip(column.rows.tolist(), found, strict=True):
+                cells[row] = value
+        table.append(cells)
+    return dict(zip(scores.allele.tolist(), zip(*table, strict=True), strict=True))
+
+
+def annotations(
+    scorer: Scorer, scores: Scores, phred: Callable[[int], float] | None = None
+) -> dict[int, Annotation]:
+    return {at: Annotation(*values) for at, values in field_values(scorer, scores, phred).items()}

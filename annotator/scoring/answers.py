@@ -9,7 +9,7 @@ from annotator.genome.alleles import Alleles
 from annotator.genome.transcripts import NO_TRANSCRIPT
 from annotator.names.named import Named
 from annotator.notes import Note
-from annotator.scoring.annotation import Annotation, annotations
+from annotator.scoring.annotation import NO_VALUES, Annotation, annotations, field_values
 from annotator.scoring.scorer import Scorer
 from annotator.support.arrays import Array
 
@@ -18,14 +18,16 @@ _NOTHING = Annotation()
 
 
 def _of_alleles(scorer: Scorer, names: Sequence[Named], phred: Array) -> list[list[Annotation]]:
+    """Gives, for each name, the answers of its alleles."""
     found: list[list[Annotation]] = [[] for _ in names]
     for assembly in {named.assembly for named in names if named.alleles}:
         here = [i for i, named in enumerate(names) if named.assembly == assembly]
         owners = [i for i in here for _ in names[i].alleles]
-        alleles = Alleles.of(allele for i in here for allele in names[i].alleles)
-        scored = annotations(scorer, scorer.alleles(alleles, assembly), phred[owners].item)
+        alleles = Alleles.of([allele for i in here for allele in names[i].alleles])
+        values = field_values(scorer, scorer.alleles(alleles, assembly), phred[owners].item)
         for allele, owner in enumerate(owners):
-            found[owner].append(scored.get(allele, _NOTHING))
+            answer = Annotation(*values.get(allele, NO_VALUES), assembly, names[owner].allele)
+            found[owner].append(answer)
     return found
 
 
@@ -59,8 +61,10 @@ def _explained(scorer: Scorer, named: Named, answer: Annotation) -> Annotation:
             messages.append(f"it is named on {own}, and scored on {answer.transcript} as in a VCF")
     if named.change and named.near_splice is None and (answer.acmg or 0) < 0:
         messages.append(_UNCHECKED)
+    if answer.assembly and not messages:  # as for most, which are then not made a second time
+        return answer
     message = "; ".join(messages) or None
-    return answer.read_as(named.assembly, named.allele, message)
+    return replace(answer, assembly=named.assembly, allele=named.allele, message=message)
 
 
 def answers(scorer: Scorer, names: Sequence[Named], phred: Array) -> list[Annotation]:

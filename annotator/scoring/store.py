@@ -122,6 +122,12 @@ class Store:
             keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
         return keys
 
+    def read_ahead(self) -> None:
+        """Reads the scores into memory now, and not when they are first asked for."""
+        for part in self.parts:
+            for name in part.tracks.keys() - {"facts"}:
+                part.tracks[name].read_ahead(int(part.lengths.sum()))
+
     def record(self, key: int) -> Record:
         for part in reversed(self.parts):
             if key in part.slot_of:

@@ -6,10 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*([eE][-+]?\d+)?")
-
-
-# Cells that need no change: negative integers, and single-spaced words that begin no formula.
-_PLAIN_ROW = re.compile(r'(?:(?:-\d++|[^\s"=+@-][^\s"]*+(?: [^\s"]++)*+)\t)++')
+# A cell that starts with a space, or like a formula without being a dash or a negative integer.
+_ODD_START = re.compile(r"\t(?:[ =+@]|-(?!\d*\t))")
 
 
 def _inert(text: str) -> str:
@@ -19,12 +17,19 @@ def _inert(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
+def _is_plain(line: str) -> bool:
+    """Says whether some cells, joined by tabs, surely need neither quoting nor `_inert`."""
+    if '"' in line or "  " in line or " \t" in (bounded := f"\t{line}\t"):
+        return False
+    return line.replace("\t", " ").isprintable() and not _ODD_START.search(bounded)
+
+
 def as_tsv(rows: Iterable[Sequence[str]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, "excel-tab", lineterminator="\n")
     for row in rows:
         line = "\t".join(row)
-        if line.count("\t") == len(row) - 1 and _PLAIN_ROW.fullmatch(line + "\t"):
+        if line and line.count("\t") == len(row) - 1 and _is_plain(line):
             text.write(line + "\n")  # as most are, and far quicker
         else:
             writer.writerow(map(_inert, row))

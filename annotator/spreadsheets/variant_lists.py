@@ -1,8 +1,9 @@
 """Reads a list of variants as a spreadsheet saves it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TextIO
 
 from annotator.errors import InputError
@@ -25,13 +26,14 @@ class Row:
 @dataclass
 class Table:
     header: list[str]
-    rows: Iterable[Row]  # those of a file are read as they are asked for, and only once
+    lines: Iterable[layout.Line]  # those of a file are read as they are asked for, and only once
+    row: Callable[[int, list[str]], Row]  # finds the variant of a line
     used_columns: Sequence[int] = ()
     lines_above: int = 0  # with any text, above the header
 
 
 def _row(
-    line: int, texts: list[str], width: int, found: dict[str, int], assembly: str | None
+    width: int, found: dict[str, int], assembly: str | None, line: int, texts: list[str]
 ) -> Row:
     row = Row(line, "", (texts + [""] * width)[:width])
     known = columns.filled(row.cells, found)
@@ -53,9 +55,15 @@ def _words(line: str) -> list[str]:
     return re.findall(r'[^\s,;"]+', line)
 
 
+def of_variants(variants: Iterable[tuple[int, str]]) -> Table:
+    """Gives a table without columns. Each variant comes after its line's number, or 0."""
+    lines = ((line, [variant]) for line, variant in variants)
+    return Table([], lines, lambda line, texts: Row(line, texts[0]))
+
+
 def _listed(lines: Iterable[str]) -> Table:
     listed = ((line, " ".join(_words(words))) for line, words in enumerate(lines, 1))
-    return Table([], (Row(line, variant) for line, variant in listed if variant))
+    return of_variants((line, variant) for line, variant in listed if variant)
 
 
 def _used_columns(sheet: layout.Sheet) -> list[int]:
@@ -73,9 +81,8 @@ def _tabled(sheet: layout.Sheet, assembly: str | None) -> Table:
     for column in found.values():
         if keys.count(keys[column]) > 1:
             raise InputError(f"two columns are named {header[column]}")
-    used = _used_columns(sheet)
-    rows = (_row(*row, len(header), found, assembly) for row in sheet.rows())
-    return Table(header, rows, used, sheet.rows_above)
+    used, row = _used_columns(sheet), partial(_row, len(header), found, assembly)
+    return Table(header, sheet.rows(), row, used, sheet.rows_above)
 
 
 def read(texts: Mapping[str, TextIO], assembly: str | None) -> Table:

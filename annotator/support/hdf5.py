@@ -107,6 +107,11 @@ class LazyRows:
         places[order] = np.arange(len(order))
         return found.take(places, 0)
 
+    def read_ahead(self, stop: int) -> None:
+        """Reads the rows before `stop`, or as many of them as are kept."""
+        for number in range(min(-(-stop // self._size), CHUNKS_KEPT)):
+            self._chunk(number)
+
     def span(self, start: int, stop: int) -> Array:
         """Gives consecutive rows, without a copy if they lie in one chunk."""
         number, first = divmod(start, self._size)

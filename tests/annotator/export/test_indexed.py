@@ -32,7 +32,7 @@ def test_htslib_finds_exactly_the_rows_of_a_region(tmp_path_factory, sites, size
     path, sites = tmp_path_factory.getbasetemp() / "indexed.gz", sorted(sites)
     by_name = {name: [*own] for name, own in groupby(sites, lambda site: site[0])}
     batches = [batch for own in by_name.values() for batch in batched(own, size, strict=False)]
-    assert indexed.write(path, ["#names"], batches, rows, is_vcf) == len(sites)
+    assert indexed.write(path, ["#names"], batches, rows, 2, is_vcf) == len(sites)
     with pysam.TabixFile(str(path)) as table:
         assert (table.contigs, [*table.header]) == ([*by_name], ["#names"])
         for name, own in by_name.items():
