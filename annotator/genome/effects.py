@@ -129,23 +129,24 @@ def one_effect(
 
 
 def find_effects(index: Transcripts, placement: Placement, alleles: Alleles) -> Effects:
-    real = np.flatnonzero(alleles.lengths)
-    loci, reach = alleles.loci[real], np.minimum(alleles.reach()[real], LONGEST_ALLELE)
-    query, exon = placement.regions.overlaps(loci - reach, loci + alleles.lengths[real] + reach)
+    (real,) = alleles.lengths.nonzero()
+    starts = alleles.loci[real]
+    stops = starts + alleles.lengths[real]
+    if alleles.others:
+        reach = np.minimum(alleles.reach()[real], LONGEST_ALLELE)
+        starts, stops = starts - reach, stops + reach
+    query, exon = placement.regions.overlaps(starts, stops)
     allele, exons = real[query], placement.exons.take(exon)
     effects = _snv_effects(index, exon, exons, alleles, allele)
     one_by_one = alleles.alt[allele] == NO_BASE
     if len(placement.own_codons):
         codon = index.first_codons[effects.transcript] + effects.position
         one_by_one |= (effects.base >= 0) & among(codon, placement.own_codons)
-    rows = np.flatnonzero(one_by_one)
-    columns = (
-        rows,
-        allele[rows],
-        alleles.loci[allele[rows]],
-        exons.take(rows),
-        effects.transcript[rows],
-    )
+    (rows,) = one_by_one.nonzero()
+    if not len(rows):
+        return effects
+    numbers = allele[rows]
+    columns = rows, numbers, alleles.loci[numbers], exons.take(rows), effects.transcript[rows]
     for row, number, locus, there, transcript in zip(*(x.tolist() for x in columns), strict=True):
         own = placement.own_bases.get(transcript, _NONE)
         effects.record(row, one_effect(index, there, locus, *alleles.spelling(number), own))

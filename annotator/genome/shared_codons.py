@@ -154,10 +154,10 @@ class SharedCodons:
 
         `foreign` are the alleles of other batches in codons of this one.
         """
+        if len(self.alleles) == 1 and not foreign:
+            return {}
         crowded = np.concatenate([self._crowded(), np.array([*foreign], np.int64)])
         joints = defaultdict[int, list[Joint]](list)
-        if not len(crowded):
-            return joints
         groups = [
             (rows, [*map(self._member, rows), *foreign.get(codon, ())])
             for codon, rows in self._rows_in(crowded).items()

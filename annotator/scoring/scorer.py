@@ -114,7 +114,8 @@ class Scorer:
         proteins = [*map(self.transcripts.protein, transcripts)]
         scores = self._score(effects, self._keys[effects.transcript], proteins)
         chosen = chosen_rows(scores, self.transcripts.genes)
-        scores = scores.take(chosen)
+        if len(chosen) < len(scores):
+            scores = scores.take(chosen)
 
         def on_any_transcript(flags: Array) -> Array:
             flagged = np.zeros(allele_count, bool)
@@ -147,7 +148,7 @@ class Scorer:
             rows = np.array(list(effects.changes))
             single[rows] = False
             self._score_longer(scores, rows, keys[rows], proteins, [*effects.changes.values()])
-        scores.note[single & (effects.ref == OTHER)] |= Note.NONSTANDARD_RESIDUE
+        scores.add_note(single & (effects.ref == OTHER), Note.NONSTANDARD_RESIDUE)
         self._score_substitutions(
             scores, np.flatnonzero(single & (scores.note & FORBID_A_SCORE == 0)), keys
         )
@@ -155,11 +156,11 @@ class Scorer:
         scored = scores.score != NO_SCORE
         for number, store in enumerate(self.stores):
             if len(store.uncalibrated):
-                uncovered = (scores.store == number) & among(keys, np.sort(store.uncalibrated))
+                uncovered = (scores.store == number) & among(keys, store.uncalibrated)
                 scores.points[uncovered] = NO_POINTS
         scorable = scores.changed & (scores.note & FORBID_A_SCORE == 0)
-        scores.note[scorable & ~scored] |= Note.NOT_IN_STORE
-        scores.note[scored & (scores.points == NO_POINTS)] |= Note.UNCALIBRATED
+        scores.add_note(scorable & ~scored, Note.NOT_IN_STORE)
+        scores.add_note(scored & (scores.points == NO_POINTS), Note.UNCALIBRATED)
         if effects.changes:
             expanding = scores.note & Note.REPEAT_EXPANSION != 0
             scores.withhold_benign_points(expanding, Note.REPEAT_EXPANSION)
@@ -191,11 +192,11 @@ class Scorer:
         scores.described[rows] = scores.keep_names(names)
         shapes = [(change.kind, change.size, change.is_standard) for change in changes]
         scores.kind[rows], sizes, standard = np.array(shapes).T
-        scores.note[rows[standard == 0]] |= Note.NONSTANDARD_RESIDUE
+        scores.add_note(rows[standard == 0], Note.NONSTANDARD_RESIDUE)
         asked = list(zip(keys.tolist(), proteins, changes, strict=True))
         left = np.flatnonzero(scores.note[rows] & FORBID_A_SCORE == 0)
         expanding = [*map(lengthens_a_run, proteins, changes, strict=True)]
-        scores.note[rows[expanding]] |= Note.REPEAT_EXPANSION
+        scores.add_note(rows[expanding], Note.REPEAT_EXPANSION)
         for number, store in enumerate(self.stores):
             found = store.scores([asked[i] for i in left.tolist()])
             here = found != NO_SCORE

@@ -91,16 +91,19 @@ class Scores:
         self.names += map(str.encode, names)
         return range(first, len(self.names))
 
+    def add_note(self, flagged: Array, note: Note) -> None:
+        self.note[flagged] |= note.value  # NumPy is slow to take a flag for an integer
+
     def withhold_points(self, flagged: Array, note: Note) -> None:
         """Takes all points from the flagged rows, and notes that on every one."""
         self.points[flagged] = NO_POINTS
-        self.note[flagged] |= note
+        self.add_note(flagged, note)
 
     def withhold_benign_points(self, flagged: Array, note: Note) -> None:
         """Takes benign points from the flagged rows, and notes that on those that had any."""
         withheld = flagged & (self.points < 0) & (self.points != NO_POINTS)
         self.points[withheld] = NO_POINTS
-        self.note[withheld] |= note
+        self.add_note(withheld, note)
 
     @classmethod
     def blank(cls, allele: Array) -> Scores:

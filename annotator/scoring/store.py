@@ -115,12 +115,12 @@ class Store:
 
     @cached_property
     def uncalibrated(self) -> Array:
-        """The keys of the proteins whose scores earn no evidence points."""
+        """The keys of the proteins whose scores earn no evidence points, in order."""
         keys = np.empty(0, np.uint64)
         for part in self.parts:
             not_superseded = keys[~among(keys, part.keys)]
             keys = np.concatenate([not_superseded, part.keys[part.uncalibrated]])
-        return keys
+        return np.sort(keys)
 
     def read_ahead(self) -> None:
         """Reads the scores into memory now, and not when they are first asked for."""

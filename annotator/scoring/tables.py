@@ -32,6 +32,11 @@ def _scores_of_logits() -> Array:
     return to_score(np.arange(1 << 16, dtype=np.uint16).view(np.int16) / CODEBOOK_UNIT)
 
 
+def _decoded(stages: list[Array]) -> Array:
+    """Gives the scores of the logits that the codebooks' stages add up to."""
+    return _scores_of_logits().take(sum(stages[1:], stages[0]).astype(np.uint16))
+
+
 def to_logit(scores: Array) -> Array:
     return np.log((scores + 0.5) / (SCALE - scores + 0.5))
 
@@ -103,16 +108,16 @@ class Tables:
         _, _, count, width = self.codebooks.shape
         # This is `book[ref, code, alt]`, which is much quicker with one flat index.
         first = ref.astype(np.intp) * (count * width) + alt
-        stages = enumerate(self.codebooks)
-        logits = sum(book.take(first + codes[..., i] * np.intp(width)) for i, book in stages)
-        return to_score(np.asarray(logits) / CODEBOOK_UNIT)
+        steps, stages = codes * np.intp(width), enumerate(self.codebooks)
+        return _decoded([book.take(first + steps[..., i]) for i, book in stages])
 
     def all_substitutions(self, codes: Array, ref: Array) -> Array:
         """Decodes every substitute of some residues, which is far quicker a row at a time."""
         _, _, count, width = self.codebooks.shape
         first, stages = ref.astype(np.intp) * count, enumerate(self.codebooks)
-        rows = [book.reshape(-1, width).take(first + codes[:, i], 0) for i, book in stages]
-        return _scores_of_logits().take(sum(rows[1:], rows[0]).astype(np.uint16))
+        return _decoded(
+            [book.reshape(-1, width).take(first + codes[:, i], 0) for i, book in stages]
+        )
 
     def thresholds(self, kind: Kind) -> dict[int, float]:
         """Gives, for each number of points, the score nearest the middle that earns them."""

@@ -96,6 +96,8 @@ class LazyRows:
 
     def __getitem__(self, rows: Array) -> Array:
         """Gathers rows in any order, and visits each chunk once."""
+        if len(rows) == 1:
+            return self.span(rows.item(), rows.item() + 1)
         order = np.argsort(rows // self._size, kind="stable")
         chunks, within = divided(rows[order], self._size)
         found = np.empty((len(rows), *self._row), self._dtype)

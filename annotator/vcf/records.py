@@ -24,6 +24,7 @@ from annotator.vcf.genotypes import calls_in_text, carriers_of
 from annotator.vcf.header import Header, provenance
 
 BATCH = 2000
+_NOTHING = Annotation()
 
 
 class _Site(NamedTuple):
@@ -142,7 +143,7 @@ class RecordAnnotator:
         found = annotations(self._scorer, scores, phred if self._cadd.description else None)
         for first in sorted({allele - owners[allele][1] for allele in found}):
             place, _, count = owners[first]
-            rows = [found.get(first + slot, Annotation()).fields() for slot in range(count)]
+            rows = [found.get(first + slot, _NOTHING).fields() for slot in range(count)]
             values = {field: [row[field] for row in rows] for field in FIELDS}
             records[place] = self._set(
                 records[place], {f: v for f, v in values.items() if v != [None] * count}
