@@ -86,9 +86,13 @@ class Part:
     def variants(self) -> Array:
         return self.file["variants"] if "variants" in self.file else np.empty(0)
 
+    @cached_property
+    def _residues(self) -> hdf5.LazyRows:
+        return self.file.lazy("sequence")
+
     def sequence(self, slot: int) -> str:
         first = int(self.first_rows[slot])
-        return self.file.lazy("sequence").span(first, first + self.lengths[slot]).tobytes().decode()
+        return self._residues.span(first, first + self.lengths[slot]).tobytes().decode()
 
 
 class Store:
@@ -126,7 +130,7 @@ class Store:
         """Reads the scores into memory now, and not when they are first asked for."""
         for part in self.parts:
             for name in part.tracks.keys() - {"facts"}:
-                part.tracks[name].read_ahead(int(part.lengths.sum()))
+                part.tracks[name].whole()
 
     def record(self, key: int) -> Record:
         for part in reversed(self.parts):

@@ -1,9 +1,7 @@
 """HDF5 files that carry a format version, and in which every byte read is checksummed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,14 +10,13 @@ import numpy as np
 from isal import isal_zlib
 
 from annotator.errors import InputError
-from annotator.support.arrays import Array, divided, run_starts
+from annotator.support.arrays import Array
 from annotator.support.files import published
 
 # Of a single file; the folders of stores and models have versions of their own. Only a transcript
 # index is written in format 2, since the checksums of the other files identify their models.
 FORMAT = 2
 CHUNK_BYTES = 1 << 16
-CHUNKS_KEPT = 1024  # of a dataset: a whole proteome, so that an unsorted file reads none twice
 # Level 0 only adds zlib's checksum. HDF5's own checksum would pass a chunk overwritten by zeros.
 _CHECKSUMMED = {"compression": "gzip", "compression_opts": 0}
 _DAMAGE = OSError, KeyError, RuntimeError, cast(Any, isal_zlib.error)
@@ -82,41 +79,35 @@ class File:
                 data = isal_zlib.decompress(raw, bufsize=CHUNK_BYTES)
             return np.frombuffer(data, dtype).reshape(shape)
 
-        return LazyRows(chunk, shape, dtype)
+        return LazyRows(chunk, np.empty(dataset.shape, dtype), shape[0])
 
 
 class LazyRows:
     """A dataset whose chunks are read, and so checked, only when a row of theirs is asked for."""
 
-    def __init__(
-        self, read: Callable[[int], Array], shape: tuple[int, ...], dtype: np.dtype
-    ) -> None:
-        self._chunk, self._dtype = lru_cache(CHUNKS_KEPT)(read), dtype
-        self._size, *self._row = shape
+    def __init__(self, read: Callable[[int], Array], rows: Array, chunk_size: int) -> None:
+        """`rows` is an empty array of the dataset's shape, which takes memory as it is filled."""
+        self._read, self._rows, self._size = read, rows, chunk_size
+        self._is_read = np.zeros(-(-len(rows) // chunk_size), bool)
+
+    def _fill(self, chunks: Iterable[int]) -> None:
+        # Two threads may both read a chunk, and then write the same bytes.
+        for number in chunks:
+            if not self._is_read[number]:
+                rows = self._rows[number * self._size : (number + 1) * self._size]
+                rows[:] = self._read(number)[: len(rows)]
+                self._is_read[number] = True
 
     def __getitem__(self, rows: Array) -> Array:
-        """Gathers rows in any order, and visits each chunk once."""
-        if len(rows) == 1:
-            return self.span(rows.item(), rows.item() + 1)
-        order = np.argsort(rows // self._size, kind="stable")
-        chunks, within = divided(rows[order], self._size)
-        found = np.empty((len(rows), *self._row), self._dtype)
-        cuts = np.flatnonzero(run_starts(chunks))
-        spans = pairwise([*cuts.tolist(), len(rows)])
-        for number, (start, stop) in zip(chunks[cuts].tolist(), spans, strict=True):
-            found[start:stop] = self._chunk(number).take(within[start:stop], 0)
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return found.take(places, 0)
-
-    def read_ahead(self, stop: int) -> None:
-        """Reads the rows before `stop`, or as many of them as are kept."""
-        for number in range(min(-(-stop // self._size), CHUNKS_KEPT)):
-            self._chunk(number)
+        """Gathers rows in any order."""
+        chunks = rows // self._size
+        self._fill(set(chunks[~self._is_read.take(chunks)].tolist()))
+        return self._rows.take(rows, 0)
 
     def span(self, start: int, stop: int) -> Array:
-        """Gives consecutive rows, without a copy if they lie in one chunk."""
-        number, first = divmod(start, self._size)
-        if first + stop - start > self._size:
-            return self[np.arange(start, stop)]
-        return self._chunk(number)[first : first + stop - start]
+        """Gives consecutive rows, which must not be changed."""
+        self._fill(range(start // self._size, -(-stop // self._size)))
+        return self._rows[start:stop]
+
+    def whole(self) -> Array:
+        return self.span(0, len(self._rows))

@@ -1,5 +1,7 @@
 """Scans text with bit operations on 64-bit words, which spares a loop over its bytes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from annotator.support.arrays import Array
@@ -36,13 +38,16 @@ def _lowest_bit(words: Array) -> Array:
 
 def bitmaps(text: Array, characters: bytes) -> Array:
     """Gives a bitmap for each character, with a bit a byte, of a text that ends in PADDING."""
-    bits = np.zeros((len(characters), len(text) // 64 + 1), "<u8")
-    targets, text = np.frombuffer(characters, np.uint8)[:, None], text[: len(text) // 8 * 8]
+    bits = np.full((len(characters), (len(text) // 64 + 1) * 8), 0xFF, np.uint8)
+    text = text[: len(text) // 8 * 8]
     for start in range(0, len(text), _SLICE):
-        # NumPy's `==` often misses its vector instructions, and then takes three times as long.
-        others = np.packbits(text[start : start + _SLICE] ^ targets, 1, "little")
-        np.invert(others, bits.view(np.uint8)[:, start // 8 : start // 8 + others.shape[1]])
-    return bits
+        part = text[start : start + _SLICE]
+        for row, character in zip(bits, characters, strict=True):
+            # NumPy's `==` often misses its vector instructions, and then takes three times as long.
+            row[start // 8 : (start + len(part)) // 8] = np.packbits(
+                part ^ character, None, "little"
+            )
+    return np.invert(bits, bits).view("<u8")
 
 
 def set_bits(bitmap: Array) -> Array:
@@ -83,3 +88,15 @@ class Tabs:
         words[empty] = self._totals.searchsorted(self._totals[words[empty]], "right")
         found[far] = words * 64 + _lowest_bit(self._bitmap[words])
         return found
+
+    def following(self, places: Array, count: int) -> Iterator[Array]:
+        """Finds the first `count` tabs from each place on. Most lie within one word of it."""
+        words = unaligned_words(self._bitmap.view(np.uint8))[places >> 3]
+        bits = words >> (places & 7).astype(np.uint64)
+        (far,) = (np.bitwise_count(bits) < count).nonzero()
+        far_tabs = places[far] - 1
+        for _ in range(count):
+            found = places + _lowest_bit(bits)
+            found[far] = far_tabs = self.next(far_tabs + 1)
+            yield found
+            bits &= bits - _ONE

@@ -33,6 +33,10 @@ class Editor:
     cadd: CaddFile | CaddFields
     case: Case | None
 
+    def __post_init__(self) -> None:
+        """Reads the transcripts now, or each thread would read a copy for its first batch."""
+        _ = self.scorer.transcripts.on(self.assembly).noted, self.scorer.transcripts.codons
+
     def __call__(self, batch: Batch, foreign: Members) -> Edited:
         """Scores a batch. `foreign` are the alleles of other batches that share its codons."""
         regions = self.scorer.transcripts.on(self.assembly).noted

@@ -1,17 +1,19 @@
 """Leaves to htslib the converting between BCF and text, and the writing of indexes."""
 
+import fcntl
 import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 from annotator.errors import InputError
 from annotator.vcf import bgzf
-from annotator.vcf.chunks import Piece, read_pieces, text_of
+from annotator.vcf.chunks import PADDING, Chunk, Piece, read_pieces, text_of
 
 # pysam holds on to bcftools' messages until the command has ended.
 _VIEW = """
@@ -22,7 +24,18 @@ except pysam.SamtoolsError as error:
     sys.exit(error.value.partition("stderr=")[2] or error.value)
 """
 
+_RUN = 16  # blocks, which inflate quicker together
+
 Pump = Callable[[BinaryIO, BinaryIO], None]
+
+
+def _widen(pipe: BinaryIO) -> None:
+    """Lets a pipe hold a megabyte, so that its two ends seldom wait for each other.
+
+    Only Linux can, and only while the user's pipes are within its limit.
+    """
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 @contextmanager
@@ -33,6 +46,8 @@ def _view(option: str, failure: str, pump: Pump) -> Iterator[tuple[BinaryIO, Bin
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=messages)
         ends = cast(BinaryIO, process.stdin), cast(BinaryIO, process.stdout)
         try:
+            for end in ends:
+                _widen(end)
             pumped = thread.submit(pump, *ends)
             with suppress(BrokenPipeError):  # the pump or the messages say why it stopped reading
                 yield ends
@@ -51,7 +66,8 @@ def as_text(pieces: Iterator[Piece]) -> Generator[Piece]:
 
     def feed(bcf: BinaryIO, text: BinaryIO) -> None:
         with suppress(BrokenPipeError), bcf:
-            bcf.writelines(map(text_of, pieces))
+            runs = batched(pieces, _RUN, strict=False)
+            bcf.writelines(Chunk([*run]).text()[:-PADDING].data for run in runs)
 
     with _view("-Ov", "the BCF is cut short or damaged", feed) as (_, text), text:
         yield from read_pieces(text)

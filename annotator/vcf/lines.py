@@ -49,12 +49,10 @@ class Lines(Batch):
         self.numbers = np.flatnonzero(records)
         self.starts, self.stops = starts[records], stops[records]
         self._info_is_last = found[records] == 8
-        self._chrom_stops = self._tabs.next(self.starts)
-        position_stops = self._tabs.next(self._chrom_stops + 1)
-        self.ref_starts = self._tabs.next(position_stops + 1) + 1
-        self.ref_stops = self._tabs.next(self.ref_starts)
-        self.alt_starts = self.ref_stops + 1
-        self.alt_stops = self._tabs.next(self.alt_starts)
+        self._chrom_stops, position_stops, id_stops, self.ref_stops, self.alt_stops = (
+            self._tabs.following(self.starts, 5)
+        )
+        self.ref_starts, self.alt_starts = id_stops + 1, self.ref_stops + 1
         self.contigs = self._contigs()
         self.loci = (self.contigs << CONTIG_SHIFT) + self._positions(position_stops)
 
@@ -124,8 +122,8 @@ class Lines(Batch):
         return spelt
 
     def _info_spans(self, records: Array) -> tuple[Array, Array]:
-        starts = self._tabs.next(self._tabs.next(self.alt_stops[records] + 1) + 1) + 1
-        stops = self.stops[records]
+        _, filter_stops = self._tabs.following(self.alt_stops[records] + 1, 2)
+        starts, stops = filter_stops + 1, self.stops[records]
         stops -= self.text[stops - 1] == ord("\r")
         inner = ~self._info_is_last[records]
         stops[inner] = self._tabs.next(starts[inner])
@@ -150,8 +148,8 @@ class Lines(Batch):
         return genotypes_in_text(line, samples)
 
     def filters(self, records: Array) -> list[bytes]:
-        starts = self._tabs.next(self.alt_stops[records] + 1) + 1
-        return self.slices(starts, self._tabs.next(starts))
+        quality_stops, stops = self._tabs.following(self.alt_stops[records] + 1, 2)
+        return self.slices(quality_stops + 1, stops)
 
     def annotated(self) -> Array:
         """Finds each `=` that follows the last three letters of one of our fields."""
