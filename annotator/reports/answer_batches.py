@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from annotator.api import Annotator
 from annotator.errors import InputError
-from annotator.genome.alleles import Alleles
+from annotator.genome.alleles import Allele, Alleles
 from annotator.genome.contigs import ASSEMBLIES
 from annotator.names.genomic import read_genomic
 from annotator.reports.answer_table import AnswerTable, Result, protein_name
@@ -45,7 +45,7 @@ def _caution_of_assembly(
     A position on the wrong assembly usually looks non-coding, and so harmless.
     """
     (other,) = set(ASSEMBLIES) - {annotator.assembly}
-    owners, alleles = [], []
+    owners, alleles = [], list[Allele]()
     for row, result in zip(rows, results, strict=True):
         if isinstance(result, Annotation) and not result.hgvsp:
             spelling, *_ = annotator.names.spellings(row.variant)

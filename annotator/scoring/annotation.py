@@ -40,7 +40,7 @@ class Annotation:
 
 # The fields in the order in which an `Annotation` takes their values.
 _IN_ORDER = sorted(FIELDS, key=lambda name: Annotation.__slots__.index(FIELDS[name].attribute))
-NO_VALUES = (None,) * len(FIELDS)
+NO_VALUES: tuple[Any, ...] = (None,) * len(FIELDS)
 
 
 def _as_python(kind: str, values: Array) -> list[Any]:

@@ -26,8 +26,8 @@ def _of_alleles(scorer: Scorer, names: Sequence[Named], phred: Array) -> list[li
         alleles = Alleles.of([allele for i in here for allele in names[i].alleles])
         values = field_values(scorer, scorer.alleles(alleles, assembly), phred[owners].item)
         for allele, owner in enumerate(owners):
-            answer = Annotation(*values.get(allele, NO_VALUES), assembly, names[owner].allele)
-            found[owner].append(answer)
+            read_as = assembly, names[owner].allele
+            found[owner].append(Annotation(*values.get(allele, NO_VALUES) + read_as))
     return found
 
 

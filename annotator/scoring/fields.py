@@ -89,7 +89,8 @@ def _protein_changes(scores: Scores) -> Column:
 def _coding_changes(scores: Scores) -> Column:
     """A change that was given by its residues has none."""
     rows = np.flatnonzero(scores.changed & ((scores.base >= 0) | (scores.described_bases >= 0)))
-    texts = b"c." + numerals(scores.base[rows] + 1) + _EXCHANGES.take(scores.exchange[rows])
+    numbers = numerals(scores.base[rows] + 1)
+    texts = np.add(b"c.", numbers) + _EXCHANGES.take(scores.exchange[rows])
     return Column(rows, _overruled(texts, scores.described_bases[rows], scores.names))
 
 
