@@ -40,6 +40,13 @@ class Member(NamedTuple):
 Members = dict[int, list[Member]]  # by the codon's place in `Transcripts.codons`
 
 
+def may_interact(some: list[Member], others: list[Member]) -> bool:
+    """Says whether two groups of a codon's alleles may change each other's effects."""
+    samples = {sample for member in some for sample in member.carriers}
+    share_a_sample = any(not samples.isdisjoint(member.carriers) for member in others)
+    return share_a_sample or any(member.mismatch for member in (*some, *others))
+
+
 class Joint(NamedTuple):
     """Several alleles as one change to the CDS, with the assembly's own bases in their codons."""
 

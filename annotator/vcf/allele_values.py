@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from annotator.genome.changes import Change
 from annotator.vcf.header import Header
-from annotator.vcf.info import key_finder
 
 _BASES = re.compile(rb"(?i)[ACGTN]+|-")
 
@@ -92,7 +91,6 @@ class AlleleValues:
         ]
         self._by_vep = [each for each in by_vep if each.columns]
         self.keys = [*names, *(each.key.upper() for each in self._by_vep)]
-        self.may_be_in = key_finder(self.keys).search
         self.declared = [*header.infos, *(title for each in by_vep for title in each.titles)]
 
         sources = [f"INFO/{key}" for key in header.infos if key.upper() in names]

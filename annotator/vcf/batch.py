@@ -80,9 +80,9 @@ class Batch(ABC):
     def edits(self, records: Array, values: Columns) -> Edits:
         """Puts the values, whose rows index `records`, in place of any fields of ours."""
 
-    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
-        """Gives all their `infos` as one text, to be searched."""
-        return b"\n".join(self.infos(records, keys))
+    def may_hold(self, records: Array, keys: Collection[str]) -> bool:
+        """Gives False only if none of the records has a field of these upper-case names."""
+        return any(self.infos(records, keys))
 
     def __len__(self) -> int:
         return len(self.loci)

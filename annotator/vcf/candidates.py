@@ -43,8 +43,7 @@ class Candidates:
             return np.array(
                 cadd.values([Change(at, *self.alleles.spelling(i)) for at, i in wanted])
             )
-        records = self.record[numbers]
-        if not cadd.may_be_in(self.batch.info_text(records, cadd.keys)):
+        if not self.batch.may_hold(self.record[numbers], cadd.keys):
             return np.full(len(numbers), np.nan)
         return np.array([*map(cadd.value, self.sites(numbers, cadd.keys))])
 

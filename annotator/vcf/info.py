@@ -1,7 +1,6 @@
 """Puts our fields into INFO text."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,15 +8,7 @@ from annotator.scoring.fields import FIELDS, Column, Columns
 from annotator.support.arrays import Array
 from annotator.support.texts import ALL, Piece, joined, packed
 
-
-def key_finder(keys: Iterable[str]) -> re.Pattern[bytes]:
-    """Finds `KEY=` in any letter case. The search is for the sign, which is rarer than letters."""
-    endings = (b"(?<=%b=)" % re.escape(key.encode()) for key in keys)
-    return re.compile(b"=(?i:%b)" % b"|".join(endings))
-
-
 _OLD_FIELD = re.compile(rb";(?:%b)=[^;]*" % "|".join(FIELDS).encode())
-may_hold_ours = key_finder(FIELDS).search
 
 
 def _without_ours(info: bytes) -> bytes:

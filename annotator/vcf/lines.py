@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from annotator.vcf.batch import Batch, Edits, Load
 from annotator.vcf.bits import Tabs, bitmaps, read_digits, set_bits, unaligned_words
 from annotator.vcf.chunks import PADDING, Chunk, Piece, chunks
 from annotator.vcf.genotypes import Calls, calls_in_text, genotypes_in_text
+from annotator.vcf.info_keys import ENDING, key_endings, may_be_of
 
 _MOST_DIGITS = 16
 _NO_CHROM = "CHROM is empty, or starts with a control character"
@@ -132,13 +133,17 @@ class Lines(Batch):
     def infos(self, records: Array, keys: Collection[str]) -> list[bytes]:
         return self.slices(*self._info_spans(records))
 
-    def _joined(self, starts: Array, stops: Array) -> bytes:
-        """Joins INFOs, without those that are too short to hold a value."""
-        filled = stops - starts > 1
-        return b"\n".join(self.slices(starts[filled], stops[filled]))
+    @cached_property
+    def _key_endings(self) -> tuple[Array, Array]:
+        return key_endings(self.text)
 
-    def info_text(self, records: Array, keys: Collection[str]) -> bytes:
-        return self._joined(*self._info_spans(records))
+    def may_hold(self, records: Array, keys: Collection[str]) -> bool:
+        if self.is_dense(len(records)):  # then all the text is quicker to search than their parts
+            _, endings = self._key_endings
+        else:
+            text = b"\n".join([bytes(ENDING), *self.infos(records, keys)])
+            _, endings = key_endings(np.frombuffer(text, np.uint8))
+        return bool(may_be_of(endings, keys).any())
 
     def calls(self, record: int) -> Calls:
         return calls_in_text(self.text[self.starts[record] : self.stops[record]].tobytes())
@@ -152,15 +157,12 @@ class Lines(Batch):
         return self.slices(quality_stops + 1, stops)
 
     def annotated(self) -> Array:
-        """Finds each `=` that follows the last three letters of one of our fields."""
-        signs = set_bits(bitmaps(self.text, b"=")[0])
-        endings = self._words[np.maximum(signs - 3, 0)] & 0xFFFFFF
-        wanted = np.isin(endings, [int.from_bytes(key[-3:].encode(), "little") for key in FIELDS])
-        return np.unique(self.stops.searchsorted(signs[wanted]))
+        signs, endings = self._key_endings
+        return np.unique(self.stops.searchsorted(signs[may_be_of(endings, FIELDS)]))
 
     def edits(self, records: Array, values: Columns) -> Edits:
         starts, stops = self._info_spans(records)
-        if info.may_hold_ours(self._joined(starts, stops)):
+        if self.may_hold(records, FIELDS):
             texts = info.replaced(self.slices(starts, stops), values)
         else:
             dropped, texts = info.endings(stops - starts, self.text[stops - 1], values)

@@ -1,8 +1,8 @@
 """Holds back a batch whose codons a later batch may share, and keeps the output in order.
 
-Batches are scored apart, on the guess that they share no codon. That is nearly always right. Where
-it is wrong, both are scored again with each other's alleles. A codon may be split by an intron, so
-the partner can come many batches later; what lies between then waits in a temporary file.
+Batches are scored apart, on the guess that they do not affect each other. That is nearly always
+right. Where it is wrong, both are scored again with each other's alleles. A codon may be split by
+an intron, so the partner can come many batches later; what lies between waits in a temporary file.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ import numpy as np
 
 from annotator.genome.contigs import CONTIG_SHIFT, MITOCHONDRION
 from annotator.genome.placement import LONGEST_INTRON
-from annotator.genome.shared_codons import Members, SharedCodons
+from annotator.genome.shared_codons import Members, SharedCodons, may_interact
 from annotator.scoring.summary import Summary
 from annotator.support.arrays import Array, among, run_starts
 from annotator.vcf.batch import Batch
@@ -100,8 +100,10 @@ class WaitingRoom:
         for earlier in self._queue:
             codons = rendered.codons.codons
             if len(shared := codons[among(codons, np.sort(earlier.unfinished))]):
-                earlier.receive(rendered.codons.members(shared))
-                new.receive(earlier.rendered.codons.members(shared))
+                before, after = (x.codons.members(shared) for x in (earlier.rendered, rendered))
+                if any(may_interact(before[codon], after[codon]) for codon in after):
+                    earlier.receive(after)
+                    new.receive(before)
         self._queue.append(new)
         for each in list(self._queue):
             on_the_way = each.reach - LONGEST_INTRON <= last <= each.reach
