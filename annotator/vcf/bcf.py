@@ -57,7 +57,7 @@ def _integer(value: int) -> bytes:
     return bytes([0x10 | code]) + value.to_bytes(int(_WIDTHS[code]), "little")
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=16384)
 def _field(key: int, kind: str, text: bytes) -> bytes:
     """Encodes an INFO field of ours, whose integers all fit in a byte."""
     if kind == "String":
@@ -113,7 +113,7 @@ class Records(Batch):
 
     def _walk(self, records: Array | slice, at: Array, counts: Array) -> _Values:
         """Finds each record's next `counts` values from `at` on, in all records at once."""
-        found = np.empty((3, counts.sum()), np.int64)
+        found = _Values(*np.empty((3, counts.sum()), np.int32))
         ends = np.cumsum(counts)
         slots, limits = ends - counts, self._stops[records]
         while (live := slots < ends).any():
@@ -126,9 +126,9 @@ class Records(Batch):
             stops = starts + lengths * _WIDTHS[descriptors & 15]
             if (stops > limits).any():
                 raise InputError(f"{_DAMAGED}: a value runs past the end of its record")
-            found[:, slots] = at, starts, stops
+            found.heads[slots], found.starts[slots], found.stops[slots] = at, starts, stops
             at, slots = stops, slots + 1
-        return _Values(*found)
+        return found
 
     def _fields(self, records: Array) -> tuple[Array, Array, Array, _Values]:
         """Gives for each INFO field its row in `records`, its key, its start and its value."""

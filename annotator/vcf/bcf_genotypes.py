@@ -70,10 +70,12 @@ def calls_in_bcf(data: bytes, samples: int, keys: Mapping[str, int]) -> Calls:
     genotypes, *phase = (fields.get(keys.get(key.decode(), -1)) for key in PHASE_KEYS)
     if genotypes is None or genotypes.dtype.kind == "S":
         return {}
+    _, ploidy = genotypes.shape
+    with_alt = set((np.flatnonzero(genotypes >> 1 > 1) // ploidy).tolist())
     return {
         sample: call_of(
             _genotype_text(genotypes[sample].tolist()),
             *(b"" if values is None else _text(values[sample]) for values in phase),
         )
-        for sample in np.flatnonzero((genotypes >> 1 > 1).any(1)).tolist()
+        for sample in sorted(with_alt)
     }

@@ -1,13 +1,19 @@
 """Reads the genotypes of one record, with their phase."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from annotator.genome.haplotypes import Call, Carriers
+from annotator.vcf.bits import unaligned_words
 
 PHASE_KEYS = b"GT", b"PS", b"PGT", b"PID"
 _NO_ALT = frozenset([b"0/0", b"0|0", b"./.", b".|.", b"0", b".", b""])
+_COMMON_STARTS = np.array(  # of samples without an ALT, each as a word
+    [[genotype + end] for genotype in (b"0/0", b"0|0", b"./.") for end in (b":", b"\t")]
+).view("<u4")
 _ABSENT = b"", b"."
 
 Calls = dict[int, Call]  # by the sample's number, for those that may have an ALT
@@ -32,17 +38,30 @@ def call_of(genotype: bytes, phase_set: bytes, physical: bytes, physical_set: by
     return Call(alleles, None)
 
 
+def _uncommon_samples(columns: bytes) -> Iterator[tuple[int, bytes]]:
+    """Gives the samples' numbers and texts, but not of those that start as most of a cohort do."""
+    bounded = b"\t%b\t" % columns
+    text = np.frombuffer(bounded + bytes(8), np.uint8)
+    tabs = np.flatnonzero(text == ord("\t"))
+    starts, stops = tabs[:-1] + 1, tabs[1:]
+    first_four = unaligned_words(text)[starts].astype(np.uint32)
+    numbers = np.flatnonzero((first_four != _COMMON_STARTS).all(0))
+    spans = zip(numbers.tolist(), starts[numbers].tolist(), stops[numbers].tolist(), strict=True)
+    return ((number, bounded[start:stop]) for number, start, stop in spans)
+
+
 def calls_in_text(line: bytes) -> Calls:
-    keys, *samples = line.rstrip(b"\r\n").split(b"\t")[8:] or [b""]
+    keys, *columns = line.rstrip(b"\r\n").split(b"\t", 9)[8:] or [b""]
     names = keys.split(b":")
-    if b"GT" not in names:
+    if b"GT" not in names or not columns:
         return {}
     places = [names.index(key) if key in names else len(names) for key in PHASE_KEYS]
-    calls, padding = {}, [b""] * (len(names) + 1)
-    for sample, text in enumerate(samples):
-        if places[0] or text.partition(b":")[0] not in _NO_ALT:
-            values = text.split(b":")[: len(names)] + padding
-            calls[sample] = call_of(*(values[place] for place in places))
+    starts_with_gt, calls, padding = places[0] == 0, {}, [b""] * (len(names) + 1)
+    samples = _uncommon_samples(*columns) if starts_with_gt else enumerate(columns[0].split(b"\t"))
+    for sample, text in samples:
+        values = text.split(b":")[: len(names)] + padding
+        if values[places[0]] not in _NO_ALT:
+            calls[sample] = call_of(*[values[place] for place in places])
     return calls
 
 

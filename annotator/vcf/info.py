@@ -45,7 +45,7 @@ def by_record(columns: Columns, record: Array, slot: Array, alt_counts: Array) -
             parts = (each[shared].tolist() for each in (records, slot[rows], values))
             for number, place, value in zip(*parts, strict=True):
                 if number not in lists:
-                    lists[number] = [b"."] * alt_counts[number]
+                    lists[number] = [b"."] * alt_counts.item(number)
                 lists[number][place] = value
             records = np.append(records[~shared], list(lists))
             values = np.append(values[~shared], packed([*map(b",".join, lists.values())]))
