@@ -7,7 +7,7 @@ same haplotype, and a REF beside it that shows the assembly to have another base
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -85,11 +85,9 @@ class SharedCodons:
         effects = self.effects
         rows = np.flatnonzero(effects.base >= 0)
         codons = effects.base[rows] // 3
-        longer = [
-            (r, c) for r, x in effects.bases.items() if effects.base[r] < 0 for c in codons_of(x)
-        ]
-        if longer:
-            rows, codons = np.hstack([np.stack([rows, codons]), np.transpose(longer)])
+        if longer := {r: codons_of(x) for r, x in effects.bases.items() if effects.base[r] < 0}:
+            rows = np.append(rows, np.repeat([*longer], [*map(len, longer.values())]))
+            codons = np.append(codons, np.fromiter(chain.from_iterable(longer.values()), int))
         # An item for each row of the effects and each codon that it alters.
         self.rows, self.codons = rows, self.index.first_codons[effects.transcript[rows]] + codons
 
