@@ -11,11 +11,11 @@ import click
 
 from annotator.api import Annotator
 from annotator.commands import options, say
+from annotator.commands.answer_batches import Answered, Answerer, Marked
 from annotator.errors import InputError, within
 from annotator.names.genomic import is_genomic
 from annotator.names.variants import name_and_change
 from annotator.reports import protein_files
-from annotator.reports.answer_batches import Answered, Answerer, Marked
 from annotator.reports.answer_table import AnswerTable
 from annotator.scoring.explanation import Explainer
 from annotator.spreadsheets import containers, variant_lists

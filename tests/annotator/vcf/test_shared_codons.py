@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from annotator import Annotator
 from annotator.genome.contigs import LENGTHS, contig_code, place
 from annotator.genome.sequences import reverse_complement
+from annotator.scoring.scorer import Scorer
 from annotator.vcf import chunks, records, waiting
 from tests.builders.genes import random_genes, write_genes
 from tests.builders.paths import DATA, needs, needs_data
@@ -119,6 +120,22 @@ def test_a_mismatching_ref_protects_the_rest_of_its_codon(fields, tiny_chunks):
     assert mismatch["VA_NOTE"] == "ref_mismatch"
     assert stop == {"VA_GENE": "BRCA2", "VA_NOTE": "reference_differs"}
     assert (missense["VA_HGVSP"], missense.get("VA_ACMG")) == ("p.Thr317Leu", None)
+
+
+@pytest.mark.parametrize(("second", "again"), [("0/1 0/0", 2), ("0/0 0/1", 0)])
+def test_batches_are_scored_again_only_if_a_sample_has_alleles_of_both(
+    annotate, tiny_chunks, monkeypatch, second, again
+):
+    in_context, neighbours = Scorer.in_context, []
+
+    def watched(scorer, codons, foreign):
+        neighbours.append(bool(foreign))
+        return in_context(scorer, codons, foreign)
+
+    monkeypatch.setattr(Scorer, "in_context", watched)
+    sites = [f"{site} X={'x' * 300}" for site in THR317]  # each fills a chunk
+    first, _ = fields_of(annotate(with_calls(sites, ["0/1 0/0", second])))
+    assert (sum(neighbours), first.get("VA_CIS")) == (again, "p.Thr317Ter" if again else None)
 
 
 def test_unsorted_input_is_said_to_hinder_the_check(annotator, tmp_path, tiny_chunks):

@@ -96,4 +96,4 @@ class Answerer:
             # The forks share what is read before them. Each would otherwise hold a copy.
             for store in self.annotator.scorer.stores:
                 store.read_ahead()
-            yield from in_processes(self._answered, batches, cores, "fork", "--threads", 2 * cores)
+            yield from in_processes(self._answered, batches, cores, "fork", "--threads", cores)
