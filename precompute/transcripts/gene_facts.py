@@ -39,6 +39,15 @@ def _diseases(clingen: Path, g2p: Path) -> Iterator[tuple[str, str, str, str]]:
             yield gene, symbol, disease.lower().replace(symbol.lower(), symbol), mode
 
 
+def _domain_name(label: str, kind: str) -> str:
+    """Adds the kind of feature to its label, unless the label ends in it.
+
+    >>> _domain_name("RING-type", "zinc finger"), _domain_name("DNA binding", "dna binding")
+    ('RING-type zinc finger', 'DNA binding')
+    """
+    return label if f" {label}".lower().endswith(f" {kind}") else f"{label} {kind}".strip()
+
+
 def _table(kind: str, names: Sequence[str], rows: set[tuple[Any, ...]]) -> dict[str, Array]:
     def packed(column: tuple[Any, ...]) -> Array:
         if isinstance(column[0], int):
@@ -59,7 +68,7 @@ def write_gene_facts(
     }
     columns = "transcript", "start", "end", "type", "label", "same_sequence"
     placed = {
-        (transcript, int(start) - 1, int(end), f"{label} {kind}".strip())
+        (transcript, int(start) - 1, int(end), _domain_name(label, kind))
         for transcript, start, end, kind, label, same_sequence in read_rows(domains, *columns)
         if same_sequence == "1"
     }
