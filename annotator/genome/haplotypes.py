@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -14,9 +15,6 @@ class Call(NamedTuple):
     alleles: tuple[int, ...]  # 0 is REF, and -1 is missing
     phase_set: bytes | None  # None if it is not phased
 
-    def carrying(self, allele: int) -> Carrier:
-        return Carrier(tuple(each == allele for each in self.alleles), self.phase_set)
-
 
 class Carrier(NamedTuple):
     """Which haplotypes of a sample have one allele. Only those of one phase set line up."""
@@ -26,6 +24,11 @@ class Carrier(NamedTuple):
 
 
 Carriers = Mapping[int, Carrier]  # by the sample's number
+
+
+@lru_cache(4096)  # a cohort has few distinct calls
+def carrier_of(call: Call, allele: int) -> Carrier:
+    return Carrier(tuple(each == allele for each in call.alleles), call.phase_set)
 
 
 def _haplotypes(carried: Sequence[tuple[int, Carrier]]) -> Iterator[frozenset[int]]:

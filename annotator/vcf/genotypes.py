@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
-from annotator.genome.haplotypes import Call, Carriers
+from annotator.genome.haplotypes import Call, Carriers, carrier_of
 from annotator.vcf.bits import unaligned_words
 
 PHASE_KEYS = b"GT", b"PS", b"PGT", b"PID"
@@ -56,12 +57,13 @@ def calls_in_text(line: bytes) -> Calls:
     if b"GT" not in names or not columns:
         return {}
     places = [names.index(key) if key in names else len(names) for key in PHASE_KEYS]
-    starts_with_gt, calls, padding = places[0] == 0, {}, [b""] * (len(names) + 1)
+    about_phase, padding = itemgetter(*places), [b""] * (len(names) + 1)
+    starts_with_gt, calls = places[0] == 0, {}
     samples = _uncommon_samples(*columns) if starts_with_gt else enumerate(columns[0].split(b"\t"))
     for sample, text in samples:
         values = text.split(b":")[: len(names)] + padding
         if values[places[0]] not in _NO_ALT:
-            calls[sample] = call_of(*[values[place] for place in places])
+            calls[sample] = call_of(*about_phase(values))
     return calls
 
 
@@ -94,4 +96,5 @@ def zygosity(genotype: bytes, allele: int) -> str:
 
 def carriers_of(calls: Calls, slot: int) -> Carriers:
     """Gives the samples that have the ALT in that slot, counted from 0."""
-    return {i: call.carrying(slot + 1) for i, call in calls.items() if slot + 1 in call.alleles}
+    allele = slot + 1
+    return {i: carrier_of(call, allele) for i, call in calls.items() if allele in call.alleles}
