@@ -106,7 +106,7 @@ class Transcripts:
     @cached_property
     def codons(self) -> Array:
         """Every CDS with its stop, a byte a codon."""
-        first, *others = (file.lazy("codons").whole() for file in self._files)
+        first, *others = (file["codons"] for file in self._files)
         return np.concatenate([first, *others]) if others else first
 
     def nuclear_digests(self) -> set[str]:

@@ -1,6 +1,6 @@
 """One allele's fields as Python values, for the API."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,11 +50,14 @@ def _as_python(kind: str, values: Array) -> list[Any]:
 
 
 def field_values(
-    scorer: Scorer, scores: Scores, phred: Callable[[int], float] | None = None
+    scorer: Scorer,
+    scores: Scores,
+    phred: Callable[[int], float] | None = None,
+    names: Iterable[str] = _IN_ORDER,
 ) -> dict[int, tuple[Any, ...]]:
-    """Gives the first arguments of an `Annotation` for each allele that gets any field.
+    """Gives the named fields' values, for each allele that gets any. `phred` takes an allele.
 
-    `phred` takes an allele.
+    By default they are the first arguments of an `Annotation`.
     """
     if not len(scores):
         return {}
@@ -63,7 +66,7 @@ def field_values(
         values = [phred(allele) for allele in scores.allele[rows].tolist()]
         scorer.join_cadd(scores, rows, np.array(values))
     table = []
-    for name, column in columns(scores, scorer.transcripts, _IN_ORDER).items():
+    for name, column in columns(scores, scorer.transcripts, names).items():
         cells = [None] * len(scores)
         if len(column.rows):
             found = _as_python(FIELDS[name].type, column.values)

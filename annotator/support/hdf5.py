@@ -17,6 +17,7 @@ from annotator.support.files import published
 # index is written in format 2, since the checksums of the other files identify their models.
 FORMAT = 2
 CHUNK_BYTES = 1 << 16
+_LARGE = 1 << 20  # bytes, from which a dataset is quicker to read past HDF5's filters
 # Level 0 only adds zlib's checksum. HDF5's own checksum would pass a chunk overwritten by zeros.
 _CHECKSUMMED = {"compression": "gzip", "compression_opts": 0}
 _DAMAGE = OSError, KeyError, RuntimeError, cast(Any, isal_zlib.error)
@@ -65,7 +66,8 @@ class File:
 
     def __getitem__(self, name: str) -> Array:
         with self._reading():
-            return self._file[name][...]
+            dataset = self._file[name]
+            return self.lazy(name).whole() if dataset.nbytes > _LARGE else dataset[...]
 
     def lazy(self, name: str) -> LazyRows:
         with self._reading():

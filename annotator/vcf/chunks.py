@@ -20,7 +20,7 @@ MOST_HEADER_LINES = 1_000_000
 # A chunk is large enough to repay the fixed cost of array operations, and has few enough lines
 # that its objects stay small even if every record is scored. Larger ones take a run over 300 MB.
 CHUNK_BYTES = 7 << 20
-CHUNK_LINES = 20_000
+CHUNK_LINES = 24_000
 PADDING = 64  # zero bytes after a chunk's text, so that whole words can be read at its end
 _READ = 1 << 18
 

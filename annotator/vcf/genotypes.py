@@ -15,6 +15,7 @@ _NO_ALT = frozenset([b"0/0", b"0|0", b"./.", b".|.", b"0", b".", b""])
 _COMMON_STARTS = np.array(  # of samples without an ALT, each as a word
     [[genotype + end] for genotype in (b"0/0", b"0|0", b"./.") for end in (b":", b"\t")]
 ).view("<u4")
+_MANY_SAMPLES = 300  # bytes of their columns; fewer do not repay the fixed cost of arrays
 _ABSENT = b"", b"."
 
 Calls = dict[int, Call]  # by the sample's number, for those that may have an ALT
@@ -58,8 +59,8 @@ def calls_in_text(line: bytes) -> Calls:
         return {}
     places = [names.index(key) if key in names else len(names) for key in PHASE_KEYS]
     about_phase, padding = itemgetter(*places), [b""] * (len(names) + 1)
-    starts_with_gt, calls = places[0] == 0, {}
-    samples = _uncommon_samples(*columns) if starts_with_gt else enumerate(columns[0].split(b"\t"))
+    in_bulk, calls = places[0] == 0 and len(columns[0]) > _MANY_SAMPLES, {}
+    samples = _uncommon_samples(*columns) if in_bulk else enumerate(columns[0].split(b"\t"))
     for sample, text in samples:
         values = text.split(b":")[: len(names)] + padding
         if values[places[0]] not in _NO_ALT:

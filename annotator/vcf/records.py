@@ -14,7 +14,7 @@ from annotator.genome.contigs import ALTERNATE, CONTIG_SHIFT, LAST_POSITION, loc
 from annotator.genome.haplotypes import Carriers
 from annotator.genome.ref_tally import RefTally
 from annotator.genome.shared_codons import SharedCodons
-from annotator.scoring.annotation import Annotation, annotations
+from annotator.scoring.annotation import NO_VALUES, field_values
 from annotator.scoring.fields import FIELDS, definition
 from annotator.scoring.scorer import Scorer
 from annotator.vcf.allele_values import Site
@@ -24,7 +24,6 @@ from annotator.vcf.genotypes import calls_in_text, carriers_of
 from annotator.vcf.header import Header, provenance
 
 BATCH = 2000
-_NOTHING = Annotation()
 
 
 class _Site(NamedTuple):
@@ -140,14 +139,15 @@ class RecordAnnotator:
             return self._cadd.value(Site(row[7], row[3], row[4].split(b","), slot))
 
         scores = self._scorer.in_context(codons, {})
-        found = annotations(self._scorer, scores, phred if self._cadd.description else None)
+        found = field_values(
+            self._scorer, scores, phred if self._cadd.description else None, FIELDS
+        )
         for first in sorted({allele - owners[allele][1] for allele in found}):
             place, _, count = owners[first]
-            rows = [found.get(first + slot, _NOTHING).fields() for slot in range(count)]
-            values = {field: [row[field] for row in rows] for field in FIELDS}
-            records[place] = self._set(
-                records[place], {f: v for f, v in values.items() if v != [None] * count}
-            )
+            by_allele = [found.get(first + slot, NO_VALUES) for slot in range(count)]
+            by_field = zip(FIELDS, zip(*by_allele, strict=True), strict=True)
+            filled = {field: values for field, values in by_field if values.count(None) < count}
+            records[place] = self._set(records[place], filled)
         return records
 
     def _check(self, alleles: Alleles) -> None:
@@ -160,18 +160,19 @@ class RecordAnnotator:
 
         return Writer(os.devnull, self._vcf)
 
-    def _set(self, record: Any, fields: dict[str, list[Any]]) -> Any:
+    def _set(self, record: Any, fields: dict[str, tuple[Any, ...]]) -> Any:
         needs_parsing = False
         for field, values in fields.items():
+            if self._cyvcf2 and len(values) == 1:
+                record.INFO[field] = values[0]
+                continue
             texts = ["." if value is None else str(value) for value in values]
             is_text = FIELDS[field].type == "String"
-            if not self._cyvcf2:
-                record.info[field] = texts if is_text else values
-            elif len(values) == 1:
-                record.INFO[field] = values[0]
-            else:
+            if self._cyvcf2:
                 record.INFO[field] = ",".join(texts)
                 needs_parsing |= not is_text
+            else:
+                record.info[field] = texts if is_text else values
         # cyvcf2 takes a list only as text, which has the wrong type in BCF until htslib parses it.
         if needs_parsing:
             return self._parser_for(self._vcf.raw_header).variant_from_string(

@@ -50,10 +50,12 @@ def test_info_keys_are_found_in_any_letter_case(names):
 
 @given(
     st.lists(st.tuples(st.sampled_from([*GENOTYPES, ""]), st.booleans()), min_size=1),
+    st.sampled_from([1, 400]),
     st.booleans(),
     st.sampled_from(["", "\n", "\r\n"]),
 )
-def test_the_carriers_are_the_samples_whose_genotype_has_the_allele(samples, gt_first, end):
+def test_the_carriers_are_the_samples_whose_genotype_has_the_allele(samples, copies, gt_first, end):
+    samples = samples * copies
     if gt_first:
         columns = ["GT:DP", *(genotype + ":7" * has_depth for genotype, has_depth in samples)]
     else:
