@@ -3,11 +3,13 @@
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import click
+import psutil
 
 from annotator.commands import options
 from benchmarks import peers
@@ -19,6 +21,7 @@ RUNS = 3  # of ours, whose median is shown
 PATIENCE = {ANNOTATE: 20}  # a peer is stopped at this many times our time
 USUAL_PATIENCE = 3
 _TIMED_OUT = 124
+_SAMPLE_EVERY = 1  # second
 
 
 class Case(NamedTuple):
@@ -41,6 +44,12 @@ CASES = {
     "coding, whole table": Case("coding.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True),
     "coding, SNVs only": Case("snvs.vcf.gz"),
     "coding, shuffled": Case("shuffled.vcf.gz", peers=("SnpSift", "cyvcf2 loop")),
+    "population, whole table": Case(
+        "population.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True
+    ),
+    "codon pairs, whole table": Case(
+        "pairs.vcf.gz", option="whole", peers=(ANNOTATE,), patient=True
+    ),
     "long CSQ": Case("csq.vcf.gz"),
     "exome, --cadd": Case("exome.vcf.gz", option="--cadd", peers=("vcfanno",), patient=True),
     "tenth": Case("tenth.vcf.gz", patient=True),
@@ -66,17 +75,37 @@ class Timing(NamedTuple):
         return f"> {self.seconds:.1f}" if self.stopped else f"{self.seconds:.2f}"
 
 
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_SAMPLE_EVERY)
+    return process.returncode is not None
+
+
+def _bytes_of_children(pid: int) -> int:
+    """Counts a page that several of them share only once."""
+    with suppress(psutil.Error):
+        children = psutil.Process(pid).children(recursive=True)
+        return sum(child.memory_full_info().pss for child in children)
+    return 0
+
+
 def timed(line: str, limit: float = 0) -> Timing:
-    """Wall time, and the peak memory of the largest process. A limit of 0 is none."""
+    """Gives the wall time and the peak memory. A limit of 0 is none.
+
+    The memory is that of the largest process, or of all together if a sample finds that greater.
+    """
     # Not on standard error, where the children of a stopped peer may still write.
-    with NamedTemporaryFile("r") as figures:
+    with NamedTemporaryFile("r") as figures, NamedTemporaryFile("r", errors="replace") as messages:
         timer = ["time", "--format", "%e %M", "--output", figures.name, "timeout", str(limit)]
-        command = [*timer, "bash", "-o", "pipefail", "-c", line]
-        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        if done.returncode not in (0, _TIMED_OUT):
-            raise click.ClickException(f"{line}\nfailed: {done.stderr[-2000:]}")
+        command, together = [*timer, "bash", "-o", "pipefail", "-c", line], 0
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=messages) as process:
+            while not _has_ended(process):
+                together = max(together, _bytes_of_children(process.pid))
+        if process.returncode not in (0, _TIMED_OUT):
+            messages.seek(0)
+            raise click.ClickException(f"{line}\nfailed: {messages.read()[-2000:]}")
         seconds, kibibytes = map(float, figures.read().split()[-2:])
-    return Timing(seconds, kibibytes * 1024 / 1e6, done.returncode == _TIMED_OUT)
+    return Timing(seconds, max(kibibytes * 1024, together) / 1e6, process.returncode == _TIMED_OUT)
 
 
 def _row(cells: Iterable[object]) -> None:
@@ -119,7 +148,8 @@ def _alone(files: Workloads) -> dict[str, str]:
     python, exome = sys.executable, files["exome.vcf.gz"]
     ours, target = [python, "-m", "annotator"], files.folder / "out.vcf"
     part, dense = files["part.vcf.gz"], files["dense.tsv.gz"]
-    lookup = [*ours, "lookup", "--table"]
+    piece, annotated = files["piece.vcf.gz"], files["annotated.tsv.gz"]
+    lookup = [*ours, "lookup", "--threads", peers.THREADS, "--table"]
     loop = [python, "-m", "benchmarks.loops"]
 
     def piped(name: str, copies: int) -> str:
@@ -131,7 +161,9 @@ def _alone(files: Workloads) -> dict[str, str]:
         "one record": shell(*ours, files["one.vcf.gz"]),
         "part": shell(*ours, part),
         "part, --cadd as dense as the real file": shell(*ours, part, "--cadd", dense),
-        "part, tabix -R on that file": shell("tabix", "-R", files.regions(), dense),
+        "part, tabix -R on that file": shell("tabix", "-R", files.regions("part"), dense),
+        "piece, --cadd in the annotated layout": shell(*ours, piece, "--cadd", annotated),
+        "piece, tabix -R on that file": shell("tabix", "-R", files.regions("piece"), annotated),
         "exome, piped": piped("exome.vcf.gz", 1),
         "exome, piped 10 times over": piped("exome.vcf.gz", 10),
         "genome, piped": piped("genome.vcf.gz", 1),

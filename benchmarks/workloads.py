@@ -29,6 +29,7 @@ PEER_FIELDS = [name for name in FIELDS if name not in ("VA_HGVSC", *FROM_GENOTYP
 CONTIGS = [f"chr{name}".encode() for name in CHROMOSOMES]
 SITES_ONLY = [b"##fileformat=VCFv4.2\n", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
 CADD_HEADER = b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
+BASES = b"ACGT"
 TABIX_WINDOW = 1 << 14
 
 Site = tuple[int, bytes]  # a locus, and the columns from ID on
@@ -79,7 +80,7 @@ class Workloads:
             return path
         if suffix in ("vcf.gz", "tsv.gz", "gff3.gz"):
             write(path, getattr(self, f"_{stem}")())
-            if stem in ("table", "sites", "cadd", "dense"):
+            if stem in ("table", "sites", "cadd", "dense", "annotated"):
                 columns = ["-s1", "-b2", "-e2"] if suffix == "tsv.gz" else ["-pvcf"]
                 subprocess.run(["tabix", "-f", *columns, path], check=True)
             return path
@@ -138,6 +139,10 @@ class Workloads:
         header, records = read(self["exome.vcf.gz"])
         return header + records[: len(records) // 8]
 
+    def _piece(self) -> list[bytes]:
+        header, records = read(self["part.vcf.gz"])
+        return header + records[: len(records) // 2]
+
     def _answers(self, name: str) -> list[tuple[list[str], Annotation]]:
         """A file's records, each with its annotation if it has just one ALT."""
         rows = [line.decode().split("\t") for line in read(self[name])[1]]
@@ -171,9 +176,28 @@ class Workloads:
         loci, first = np.unique(loci * step, return_index=True)
         return loci, self._index.bases_at(exons.take(owner[first]), loci).base
 
+    def _crowded(self, source: str, count: int, step: int, columns: int | None) -> Iterator[bytes]:
+        """An SNV at each `step`th of the first coding bases, with the later columns of `source`."""
+        header, records = read(self.data / "vcf" / source)
+        header[-1], *records = (
+            b"\t".join(line.rstrip(b"\n").split(b"\t")[:columns]) + b"\n"
+            for line in (header[-1], *records)
+        )
+        rows = (record.split(b"\t", 5) for record in records)
+        tails = cycle([row[5] for row in rows if b"," not in row[4] and b";END=" not in row[5]])
+        loci, bases = (each[:count].tolist() for each in self._coding_bases(step))
+        rests = (b".\t%c\t%c\t%b" % (BASES[x], BASES[x ^ 2], next(tails)) for x in bases)
+        return vcf(header, zip(loci, rests, strict=True))
+
+    def _population(self) -> Iterator[bytes]:
+        return self._crowded("GRCh38/NA12878.haplotypecaller.chr20.vcf.gz", 500_000, 1, 8)
+
+    def _pairs(self) -> Iterator[bytes]:
+        return self._crowded("GRCh37/1000G.1092samples.chr1.vcf.gz", 5000, 2, None)
+
     def _substitutions(self, changes: list[int]) -> list[Site]:
         loci, bases = self._coding_bases(TABLE_STEP)
-        rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in b"ACGT" for alt in b"ACGT"]
+        rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in BASES for alt in BASES]
         return [
             (at, rests[4 * base + (base ^ change)])
             for at, base in zip(loci.tolist(), bases.tolist(), strict=True)
@@ -231,32 +255,40 @@ class Workloads:
         for row in read(self["table.tsv.gz"])[1]:
             yield b"%b\t%b\t%b\t%b\t3.0\t21.1\n" % tuple(row[3:].split(b"\t", 4)[:4])
 
-    @cached_property
-    def _missense_refs(self) -> dict[int, str]:
-        """The REF at each locus where `part` has a missense allele."""
+    def _missense_refs(self, stem: str) -> dict[int, str]:
+        """The REF at each locus where a file has a missense allele."""
         return {
             locus(row[0], int(row[1]) - 1): row[3]
-            for row, found in self._answers("part.vcf.gz")
+            for row, found in self._answers(f"{stem}.vcf.gz")
             if found.gae is not None
         }
 
-    def regions(self) -> Path:
+    def regions(self, stem: str) -> Path:
         """Those loci, for `tabix -R`."""
-        path, places = self.folder / "regions.txt", map(place, self._missense_refs)
+        path, places = self.folder / f"{stem}.regions", map(place, self._missense_refs(stem))
         path.write_text("".join(f"{chromosome}\t{at + 1}\n" for chromosome, at in places))
         return path
 
-    def _dense(self) -> Iterator[bytes]:
-        """As dense as CADD's real file, in each tabix window where `part` has a missense SNV."""
-        refs = self._missense_refs
-        values = cycle(f"{x / 7:.6f}\t{x:.3f}" for x in np.random.default_rng(0).random(9973) * 40)
-        yield CADD_HEADER
+    def _windows(self, stem: str, tails: Iterator[str]) -> Iterator[bytes]:
+        """A row for every SNV, in each tabix window where a file has a missense allele."""
+        refs = self._missense_refs(stem)
         for start in sorted({at - at % TABIX_WINDOW for at in refs}):
             chromosome, first = place(start)
             for i in range(TABIX_WINDOW):
                 ref = refs.get(start + i, "A")
                 for alt in "ACGT".replace(ref, ""):
-                    yield f"{chromosome}\t{first + i + 1}\t{ref}\t{alt}\t{next(values)}\n".encode()
+                    yield f"{chromosome}\t{first + i + 1}\t{ref}\t{alt}\t{next(tails)}".encode()
+
+    def _dense(self) -> Iterator[bytes]:
+        phreds = np.random.default_rng(0).random(9973) * 40
+        tails = cycle(f"{phred / 7:.6f}\t{phred:.3f}\n" for phred in phreds)
+        return chain([CADD_HEADER], self._windows("part", tails))
+
+    def _annotated(self) -> Iterator[bytes]:
+        """CADD's layout with all its annotations, which are those of its own test output."""
+        header, rows = read(self.data / "cadd/CADD-scripts_output_inclAnno_GRCh38.tsv.gz")
+        tails = cycle(row.decode().split("\t", 4)[4] for row in rows)
+        return chain(header, self._windows("piece", tails))
 
     def _genes(self) -> Iterator[bytes]:
         """The coding exons of our index, which are all that `reference` has the bases of."""
@@ -278,7 +310,7 @@ class Workloads:
             for code, (name, length) in enumerate(zip(CONTIGS, LENGTHS["GRCh38"], strict=True)):
                 contig, origin = np.full(length, ord("A"), np.uint8), code << CONTIG_SHIFT
                 here = loci >> CONTIG_SHIFT == code
-                contig[loci[here] - origin] = np.frombuffer(b"ACGT", np.uint8)[bases[here]]
+                contig[loci[here] - origin] = np.frombuffer(BASES, np.uint8)[bases[here]]
                 for at, ref in (site for site in sites if site[0] >> CONTIG_SHIFT == code):
                     contig.data[at - origin : at - origin + len(ref)] = ref
                 file.writelines([b">%b\n" % name, contig.data, b"\n"])
