@@ -55,15 +55,14 @@ def _caution_of_assembly(
                 continue
             if named and named.assembly == other:
                 owners.append(row)
-                alleles += named.alleles
+                alleles += named.alleles  # of which a place on the genome has one
     if not alleles:
         return
     scores = annotator.scorer.alleles(Alleles.of(alleles), other)
     for number, there in annotations(annotator.scorer, scores).items():
         if there.hgvsp:
-            owners[
-                number
-            ].caution = f"check --assembly: on {other} it is {there.gene} {there.hgvsp}"
+            row = owners[number]
+            row.caution = f"check --assembly: on {other} it is {there.gene} {there.hgvsp}"
 
 
 @dataclass

@@ -77,7 +77,7 @@ def _rows(scorer: Scorer, assembly: str, exons: Array, prefix: str, is_vcf: bool
     alleles = _snvs(scorer.transcripts, exons, scorer.transcripts.on(assembly).differences)
     scores = scorer.alleles(alleles, assembly)
     count, contig = len(scores), int(exons["start"][0] >> CONTIG_SHIFT)
-    positions = numerals(alleles.loci[::3] - (contig << CONTIG_SHIFT) + 1)
+    positions = numerals(alleles.loci[::3] - (contig << CONTIG_SHIFT) + 1)  # one for three SNVs
     spelling = "\t.\t{}\t{}\t.\t.\t" if is_vcf else "\t{}\t{}"
     spellings = packed([spelling.format(a, b).encode() for a in BASES for b in BASES])
     pieces: list[Piece] = [

@@ -37,11 +37,10 @@ def _cells(answers: Sequence[Annotation], attribute: str) -> list[str]:
 def _message(row: Row, result: Result) -> str:
     if isinstance(result, InputError):
         return f"error: {result}"
-    is_explained = (
-        result.hgvsp or result.note or row.caution or NOT_ASSESSED in (result.message or "")
-    )
-    parts = None if is_explained else _UNSCORED, row.caution, row.remark, result.message
-    return "; ".join(filter(None, parts)) or "."
+    says_why = result.note or row.caution or NOT_ASSESSED in (result.message or "")
+    parts = row.caution, row.remark, result.message
+    unscored = None if result.hgvsp or says_why else _UNSCORED
+    return "; ".join(filter(None, (unscored, *parts))) or "."
 
 
 def _explanation(explainer: Explainer, row: Row, result: Result) -> list[str]:

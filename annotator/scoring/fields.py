@@ -130,9 +130,8 @@ def _cis_changes(scores: Scores) -> Column:
 
 
 def _cis_scores(scores: Scores) -> Column:
-    rows, found = scores.by_row(
-        {at: x.score for at, x in scores.cis.items() if x.score != NO_SCORE}
-    )
+    scored = {allele: cis.score for allele, cis in scores.cis.items() if cis.score != NO_SCORE}
+    rows, found = scores.by_row(scored)
     return Column(rows, np.array(found, np.int16))
 
 

@@ -63,7 +63,8 @@ def indel_terms(
     mean = np.add.reduceat(deletion, first_site) / sites
     repeat_length = np.array([*map(Change.slack_left, changes, proteins, strict=True)])
     residue_counts = np.zeros((len(changes), OTHER + 1))
-    np.add.at(residue_counts, (np.arange(len(changes)).repeat(inserted), encode("".join(alts))), 1)
+    owners = np.arange(len(changes)).repeat(inserted)  # of each inserted residue
+    np.add.at(residue_counts, (owners, encode("".join(alts))), 1)
     return np.column_stack(
         [
             np.ones(len(changes)),
@@ -115,9 +116,8 @@ class Tables:
         """Decodes every substitute of some residues, which is far quicker a row at a time."""
         _, _, count, width = self.codebooks.shape
         first, stages = ref.astype(np.intp) * count, enumerate(self.codebooks)
-        return _decoded(
-            [book.reshape(-1, width).take(first + codes[:, i], 0) for i, book in stages]
-        )
+        rows = [book.reshape(-1, width).take(first + codes[:, i], 0) for i, book in stages]
+        return _decoded(rows)
 
     def thresholds(self, kind: Kind) -> dict[int, float]:
         """Gives, for each number of points, the score nearest the middle that earns them."""

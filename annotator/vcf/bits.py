@@ -44,9 +44,8 @@ def bitmaps(text: Array, characters: bytes) -> Array:
         part = text[start : start + _SLICE]
         for row, character in zip(bits, characters, strict=True):
             # NumPy's `==` often misses its vector instructions, and then takes three times as long.
-            row[start // 8 : (start + len(part)) // 8] = np.packbits(
-                part ^ character, None, "little"
-            )
+            others = np.packbits(part ^ character, bitorder="little")
+            row[start // 8 : start // 8 + len(others)] = others
     return np.invert(bits, bits).view("<u8")
 
 

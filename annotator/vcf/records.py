@@ -139,9 +139,8 @@ class RecordAnnotator:
             return self._cadd.value(Site(row[7], row[3], row[4].split(b","), slot))
 
         scores = self._scorer.in_context(codons, {})
-        found = field_values(
-            self._scorer, scores, phred if self._cadd.description else None, FIELDS
-        )
+        cadd = phred if self._cadd.description else None
+        found = field_values(self._scorer, scores, cadd, FIELDS)
         for first in sorted({allele - owners[allele][1] for allele in found}):
             place, _, count = owners[first]
             by_allele = [found.get(first + slot, NO_VALUES) for slot in range(count)]
