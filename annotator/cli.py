@@ -61,7 +61,8 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     if not sys.stdout:
         sys.exit("vcf-annotate: error: standard output is closed")
-    if sys.argv[1:2] != ["precompute"]:
+    is_precompute = sys.argv[1:2] == ["precompute"]
+    if not is_precompute:
         # As NumPy loads, OpenBLAS starts a thread a core. They would only spin, and take memory.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         gc.set_threshold(100_000)  # imports and batches make many objects, and hardly any cycles
@@ -72,5 +73,6 @@ def main() -> None:
     if code := run(sys.argv[1:]):
         # Python would flush standard output again as it exits, and complain if that failed.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()  # or Python would search everything for cycles as it exits
+    if not is_precompute:  # whose libraries report frozen objects as leaks
+        gc.freeze()  # or Python would search everything for cycles as it exits
     sys.exit(code)
