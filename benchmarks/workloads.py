@@ -18,6 +18,7 @@ from isal import igzip
 
 from annotator import Annotation, Annotator
 from annotator.genome.contigs import CHROMOSOMES, CONTIG_SHIFT, LENGTHS, locus, place
+from annotator.genome.sequences import BASES
 from annotator.scoring.fields import FIELDS, FROM_GENOTYPES
 from annotator.support.arrays import Array, expand
 from annotator.support.files import published
@@ -29,7 +30,7 @@ PEER_FIELDS = [name for name in FIELDS if name not in ("VA_HGVSC", *FROM_GENOTYP
 CONTIGS = [f"chr{name}".encode() for name in CHROMOSOMES]
 SITES_ONLY = [b"##fileformat=VCFv4.2\n", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
 CADD_HEADER = b"##CADD GRCh38-v1.6\n#Chrom\tPos\tRef\tAlt\tRawScore\tPHRED\n"
-BASES = b"ACGT"
+_LETTERS = BASES.encode()
 TABIX_WINDOW = 1 << 14
 
 Site = tuple[int, bytes]  # a locus, and the columns from ID on
@@ -186,7 +187,7 @@ class Workloads:
         rows = (record.split(b"\t", 5) for record in records)
         tails = cycle([row[5] for row in rows if b"," not in row[4] and b";END=" not in row[5]])
         loci, bases = (each[:count].tolist() for each in self._coding_bases(step))
-        rests = (b".\t%c\t%c\t%b" % (BASES[x], BASES[x ^ 2], next(tails)) for x in bases)
+        rests = (b".\t%c\t%c\t%b" % (_LETTERS[x], _LETTERS[x ^ 2], next(tails)) for x in bases)
         return vcf(header, zip(loci, rests, strict=True))
 
     def _population(self) -> Iterator[bytes]:
@@ -197,7 +198,7 @@ class Workloads:
 
     def _substitutions(self, changes: list[int]) -> list[Site]:
         loci, bases = self._coding_bases(TABLE_STEP)
-        rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in BASES for alt in BASES]
+        rests = [b".\t%c\t%c\t.\t.\t.\n" % (ref, alt) for ref in _LETTERS for alt in _LETTERS]
         return [
             (at, rests[4 * base + (base ^ change)])
             for at, base in zip(loci.tolist(), bases.tolist(), strict=True)
@@ -276,7 +277,7 @@ class Workloads:
             chromosome, first = place(start)
             for i in range(TABIX_WINDOW):
                 ref = refs.get(start + i, "A")
-                for alt in "ACGT".replace(ref, ""):
+                for alt in BASES.replace(ref, ""):
                     yield f"{chromosome}\t{first + i + 1}\t{ref}\t{alt}\t{next(tails)}".encode()
 
     def _dense(self) -> Iterator[bytes]:
@@ -310,7 +311,7 @@ class Workloads:
             for code, (name, length) in enumerate(zip(CONTIGS, LENGTHS["GRCh38"], strict=True)):
                 contig, origin = np.full(length, ord("A"), np.uint8), code << CONTIG_SHIFT
                 here = loci >> CONTIG_SHIFT == code
-                contig[loci[here] - origin] = np.frombuffer(BASES, np.uint8)[bases[here]]
+                contig[loci[here] - origin] = np.frombuffer(_LETTERS, np.uint8)[bases[here]]
                 for at, ref in (site for site in sites if site[0] >> CONTIG_SHIFT == code):
                     contig.data[at - origin : at - origin + len(ref)] = ref
                 file.writelines([b">%b\n" % name, contig.data, b"\n"])

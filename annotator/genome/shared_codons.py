@@ -159,9 +159,9 @@ class SharedCodons:
 
         `foreign` are the alleles of other batches in codons of this one.
         """
-        if len(self.alleles) == 1 and not foreign:
-            return {}
         crowded = np.concatenate([self._crowded(), np.array([*foreign], np.int64)])
+        if not len(crowded):
+            return {}
         joints = defaultdict[int, list[Joint]](list)
         groups = [
             (rows, [*map(self._member, rows), *foreign.get(codon, ())])
