@@ -62,7 +62,7 @@ class AnswerTable:
         self.header = as_tsv([[*ours, *(f"input_{x}" if x in ours else x for x in names)]])
 
     def rows(self, rows: Sequence[Row], results: Sequence[Result]) -> bytes:
-        """Fills the table a column at a time, which takes half as long as by rows."""
+        """Fills the table a column at a time, which is quicker than by rows."""
         answers = [x if isinstance(x, Annotation) else self._unread for x in results]
         columns = [
             [row.variant or "." for row in rows],

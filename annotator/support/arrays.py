@@ -53,7 +53,7 @@ def among(values: Array, ordered: Array) -> Array:
 
 
 def divided(values: Array, divisor: int) -> tuple[Array, Array]:
-    """Does what `np.divmod` does in a fifth of its time, since `//` has vector instructions."""
+    """Does what `np.divmod` does, and is quicker, since `//` has vector instructions."""
     quotients = values // divisor
     return quotients, values - quotients * divisor
 
